@@ -1,0 +1,36 @@
+# One non-recursive build. Each folder lists its own files in its local.mk.
+
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir) -I$(top_srcdir) -I$(top_srcdir)/perfcy \
+	$(LIBPERF_CFLAGS) $(CAPSTONE_CFLAGS) $(ELFUTILS_CFLAGS) $(ZSTD_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+AM_DISTCHECK_CONFIGURE_FLAGS = LIBPERF_CFLAGS="$(LIBPERF_CFLAGS)" LIBPERF_LIBS="$(LIBPERF_LIBS)" \
+	CAPSTONE_CFLAGS="$(CAPSTONE_CFLAGS)" CAPSTONE_LIBS="$(CAPSTONE_LIBS)"
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LIBRARIES =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+# Include folders and macros that only some files need, for scripts/lint.
+LINT_CPPFLAGS = $(CHECK_CFLAGS)
+EXTRA_DIST = README.md docs scripts .clang-format .clang-tidy
+
+# What a program must link after perfcy/libperfcy.a. A library of ours adds itself here.
+OWN_ARCHIVES =
+PERFCY_LIBS = perfcy/libperfcy.a $(OWN_ARCHIVES) \
+	$(LIBPERF_LIBS) $(CAPSTONE_LIBS) $(ELFUTILS_LIBS) $(ZSTD_LIBS) $(DEMANGLER_LIBS) -lm
+PERFCY_ARCHIVES = perfcy/libperfcy.a $(OWN_ARCHIVES)
+
+include jitdump/local.mk
+include pmu-tables/local.mk
+include perfcy/local.mk
+include lut-gen/local.mk
+include tests/local.mk
+
+# For scripts: make -s print-AM_CPPFLAGS
+print-%:
+	@printf '%s\n' '$(subst ','\'',$($*))'

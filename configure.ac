@@ -1,0 +1,40 @@
+AC_INIT([perfcy], [0.1.0])
+AC_CONFIG_SRCDIR([perfcy/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar nostdinc -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AS_IF([test "$enable_sanitizers" = yes], [: "${CFLAGS=-Og -g}"])
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wno-unused-parameter -Wno-missing-field-initializers"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+	[SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"])
+AC_SUBST([SANITIZER_CFLAGS])
+
+PERFCY_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
+PERFCY_REQUIRE([ELFUTILS], [libelf libdw], [libelf-dev libdw-dev])
+PERFCY_CHECK_DEMANGLER
+PERFCY_CHECK_LIBPERF
+PERFCY_CHECK_CAPSTONE
+PERFCY_CHECK_KERNEL_SOURCE
+
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes],
+	[AC_MSG_WARN([libcheck is missing, so 'make check' will fail; install the package check])])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void close_descriptor_at(const int *descriptor)
+{
+	if (*descriptor >= 0)
+		close(*descriptor);
+}
+
+static int read_to_end(int descriptor, struct buffer *buffer)
+{
+	for (;;) {
+		char block[16384];
+		ssize_t size = read(descriptor, block, sizeof(block));
+
+		if (size > 0)
+			buffer_add(buffer, block, size);
+		else if (size == 0)
+			return 0;
+		else if (errno != EINTR)
+			return errno;
+	}
+}
+
+static struct error *load(struct input_file *file, int descriptor, const char *path,
+			  bool only_regular)
+{
+	*file = (struct input_file){ 0 };
+	if (descriptor < 0 || fstat(descriptor, &file->status) < 0)
+		return error_errno(errno, "cannot open %s", path);
+	if (S_ISDIR(file->status.st_mode))
+		return error_new("%s is a folder, not a file", path);
+	bool is_regular = S_ISREG(file->status.st_mode);
+
+	if (!is_regular && (only_regular || isatty(descriptor)))
+		return error_new("%s is not a regular file", path);
+	if (is_regular && file->status.st_size > 0) {
+		void *data =
+			mmap(NULL, file->status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+
+		if (data != MAP_FAILED) {
+			file->data = data;
+			file->size = file->status.st_size;
+			file->is_mapped = true;
+			return NULL;
+		}
+		if (errno == ENOMEM)
+			return error_errno(errno, "cannot map %s", path);
+	}
+	CLEANUP(buffer_deinit) struct buffer buffer = { 0 };
+	int failure = read_to_end(descriptor, &buffer);
+
+	if (failure)
+		return error_errno(failure, "cannot read %s", path);
+	file->size = buffer.size;
+	file->data = (uint8_t *)buffer_take(&buffer);
+	return NULL;
+}
+
+struct error *input_file_open(struct input_file *file, const char *path)
+{
+	if (strcmp(path, "-") == 0)
+		return load(file, STDIN_FILENO, "standard input", false);
+	CLEANUP(close_descriptor_at) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	return load(file, descriptor, path, false);
+}
+
+struct error *input_file_open_regular(struct input_file *file, const char *path)
+{
+	struct stat status;
+
+	/* Merely opening a device can have effects, so look first. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+		*file = (struct input_file){ 0 };
+		return error_new("%s is not a regular file", path);
+	}
+	CLEANUP(close_descriptor_at)
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+	return load(file, descriptor, path, true);
+}
+
+void input_file_release(const struct input_file *file, size_t size)
+{
+	if (file->is_mapped)
+		madvise((void *)file->data, MIN(size, file->size), MADV_DONTNEED);
+}
+
+void input_file_deinit(struct input_file *file)
+{
+	if (file->is_mapped)
+		munmap((void *)file->data, file->size);
+	else
+		free((void *)file->data);
+	*file = (struct input_file){ 0 };
+}
+
+char *read_small_file(const char *path)
+{
+	CLEANUP(close_descriptor_at) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	CLEANUP(buffer_deinit) struct buffer buffer = { 0 };
+
+	if (descriptor < 0 || read_to_end(descriptor, &buffer) != 0)
+		return NULL;
+	while (buffer.size && strchr(" \t\n", buffer.data[buffer.size - 1]))
+		buffer.data[--buffer.size] = 0;
+	return buffer_take(&buffer);
+}
+
+static int create_temporary(struct output_file *file, mode_t mode)
+{
+	for (unsigned attempt = 0;; attempt++) {
+		AUTO_FREE char *path = xasprintf("%s.%d-%u.tmp", file->path, getpid(), attempt);
+		int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+		if (descriptor >= 0)
+			file->temporary_path = TAKE(path);
+		if (descriptor >= 0 || errno != EEXIST)
+			return descriptor;
+	}
+}
+
+struct error *output_file_open(struct output_file *file, const char *path, mode_t mode)
+{
+	struct stat status;
+	int descriptor;
+
+	*file = (struct output_file){ .path = xstrdup(path) };
+	if (strcmp(path, "-") == 0)
+		descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	else
+		descriptor = create_temporary(file, mode);
+	if (descriptor < 0) {
+		struct error *error = error_errno(errno, "cannot write %s", path);
+
+		output_file_deinit(file);
+		return error;
+	}
+	file->stream = fdopen(descriptor, "w");
+	if (!file->stream)
+		memory_exhausted();
+	return NULL;
+}
+
+struct error *output_file_commit(struct output_file *file)
+{
+	bool has_failed = ferror(file->stream);
+
+	if (fclose(TAKE(file->stream)) != 0 || has_failed ||
+	    (file->temporary_path && rename(file->temporary_path, file->path) < 0))
+		return error_errno(errno ? errno : EIO, "cannot write %s", file->path);
+	free(TAKE(file->temporary_path));
+	return NULL;
+}
+
+void output_file_deinit(struct output_file *file)
+{
+	if (file->stream)
+		fclose(file->stream);
+	if (file->temporary_path)
+		unlink(file->temporary_path);
+	free(file->temporary_path);
+	free(file->path);
+	*file = (struct output_file){ 0 };
+}
+
+struct error *write_file(const char *path, const void *data, size_t size, mode_t mode)
+{
+	CLEANUP(output_file_deinit) struct output_file file = { 0 };
+
+	TRY(output_file_open(&file, path, mode));
+	if (size)
+		fwrite(data, 1, size, file.stream);
+	return output_file_commit(&file);
+}
+
+int write_fully(int descriptor, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(descriptor, (const char *)data + done, size - done);
+
+		if (written >= 0)
+			done += written;
+		else if (errno != EINTR)
+			return errno;
+	}
+	return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	remove(path);
+	return 0;
+}
+
+void remove_tree(const char *path)
+{
+	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+const char *path_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *path_dirname(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return xstrdup(".");
+	return xstrndup(path, slash == path ? 1 : slash - path);
+}
+
+char *path_absolute(const char *path)
+{
+	AUTO_FREE char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+
+	if (!here)
+		return xstrdup(path);
+	while (text_starts_with(path, "./"))
+		path += 2;
+	return strcmp(path, ".") == 0 ? TAKE(here) : path_join(here, path);
+}
+
+char *path_join(const char *folder, const char *name)
+{
+	return xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+bool path_is_regular_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}

@@ -1,0 +1,12 @@
+perfcy_libperfcy_a_SOURCES += %D%/architecture.c %D%/architecture.h
+perfcy_libperfcy_a_SOURCES += %D%/arena.c %D%/arena.h
+perfcy_libperfcy_a_SOURCES += %D%/buffer.c %D%/buffer.h
+perfcy_libperfcy_a_SOURCES += %D%/build_id.h
+perfcy_libperfcy_a_SOURCES += %D%/child.c %D%/child.h
+perfcy_libperfcy_a_SOURCES += %D%/cursor.h
+perfcy_libperfcy_a_SOURCES += %D%/error.c %D%/error.h
+perfcy_libperfcy_a_SOURCES += %D%/file.c %D%/file.h
+perfcy_libperfcy_a_SOURCES += %D%/hash.c %D%/hash.h
+perfcy_libperfcy_a_SOURCES += %D%/memory.c %D%/memory.h
+perfcy_libperfcy_a_SOURCES += %D%/text.c %D%/text.h
+perfcy_libperfcy_a_SOURCES += %D%/vector.c %D%/vector.h

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void (*exhaustion_handler)(void);
+
+void free_pointer_at(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+void memory_set_exhaustion_handler(void (*handler)(void))
+{
+	exhaustion_handler = handler;
+}
+
+void memory_exhausted(void)
+{
+	if (exhaustion_handler)
+		exhaustion_handler();
+	abort();
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		memory_exhausted();
+	return memory;
+}
+
+void *xmalloc(size_t size)
+{
+	return checked(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *xreallocarray(void *memory, size_t count, size_t size)
+{
+	return checked(reallocarray(memory, count ? count : 1, size));
+}
+
+void *xmemdup(const void *memory, size_t size)
+{
+	void *copy = xmalloc(size);
+
+	return size ? memcpy(copy, memory, size) : copy;
+}
+
+char *xstrdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+	return checked(strndup(text, length));
+}
+
+char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		memory_exhausted();
+	return text;
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	return text;
+}

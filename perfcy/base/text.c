@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+struct span span_of(const char *text)
+{
+	return (struct span){ text, strlen(text) };
+}
+
+static struct span span_take(struct span *span, size_t length)
+{
+	struct span taken = { span->text, length };
+
+	span->text += length;
+	span->length -= length;
+	return taken;
+}
+
+static size_t count_leading(struct span span, bool spaces)
+{
+	size_t count = 0;
+
+	while (count < span.length && !!isspace((unsigned char)span.text[count]) == spaces)
+		count++;
+	return count;
+}
+
+struct span span_trim(struct span span)
+{
+	span_take(&span, count_leading(span, true));
+	while (span.length && isspace((unsigned char)span.text[span.length - 1]))
+		span.length--;
+	return span;
+}
+
+bool span_equals(struct span span, const char *text)
+{
+	return span_skip_prefix(&span, text) && !span.length;
+}
+
+bool span_skip_prefix(struct span *span, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	if (span->length < length || (length && memcmp(span->text, prefix, length) != 0))
+		return false;
+	span_take(span, length);
+	return true;
+}
+
+struct span span_next_field(struct span *span, char separator)
+{
+	const char *found = memchr(span->text, separator, span->length);
+	struct span field = span_take(span, found ? (size_t)(found - span->text) : span->length);
+
+	span_take(span, found ? 1 : 0);
+	return field;
+}
+
+struct span span_next_word(struct span *span)
+{
+	span_take(span, count_leading(*span, true));
+	return span_take(span, count_leading(*span, false));
+}
+
+bool span_to_u64(struct span span, unsigned base, uint64_t *value)
+{
+	if (base == 16 && !span_skip_prefix(&span, "0x"))
+		span_skip_prefix(&span, "0X");
+	*value = 0;
+	for (size_t i = 0; i < span.length; i++) {
+		int letter = tolower((unsigned char)span.text[i]);
+		unsigned digit = isdigit(letter) ? letter - '0' : letter - 'a' + 10;
+
+		if (!isxdigit(letter) || digit >= base ||
+		    __builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit, value))
+			return false;
+	}
+	return span.length > 0;
+}
+
+struct line_reader line_reader_over(const void *text, size_t size)
+{
+	struct line_reader reader = { .rest = { text, size } };
+
+	span_skip_prefix(&reader.rest, "\xef\xbb\xbf");
+	return reader;
+}
+
+bool line_reader_next(struct line_reader *reader, struct span *line)
+{
+	struct span *rest = &reader->rest;
+	size_t length = 0;
+
+	if (!rest->length)
+		return false;
+	while (length < rest->length && rest->text[length] != '\n' && rest->text[length] != '\r')
+		length++;
+	*line = span_take(rest, length);
+	reader->was_terminated = rest->length > 0;
+	span_skip_prefix(rest, "\r");
+	span_skip_prefix(rest, "\n");
+	reader->number++;
+	return true;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text);
+	size_t suffix_length = strlen(suffix);
+
+	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+size_t utf8_sequence_length(struct span span)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)span.text;
+
+	if (!span.length)
+		return 0;
+	if (bytes[0] < 0x80)
+		return 1;
+	size_t length = __builtin_clz(~((uint32_t)bytes[0] << 24));
+
+	if (length < 2 || length > 4 || length > span.length)
+		return 0;
+	uint32_t point = bytes[0] & (0x7f >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		point = point << 6 | (bytes[i] & 0x3f);
+	}
+	bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+
+	return point >= smallest[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+void buffer_add_printable(struct buffer *buffer, struct span text)
+{
+	while (text.length) {
+		unsigned char first = text.text[0];
+		size_t length = utf8_sequence_length(text);
+		bool is_c1_control = length == 2 && first == 0xc2 && (text.text[1] & 0xff) < 0xa0;
+
+		if (length && first >= ' ' && first != 0x7f && !is_c1_control) {
+			buffer_add(buffer, span_take(&text, length).text, length);
+			continue;
+		}
+		if (first == '\n' || first == '\t')
+			buffer_add_text(buffer, first == '\n' ? "\\n" : "\\t");
+		else
+			buffer_printf(buffer, "\\x%02x", first);
+		span_take(&text, 1);
+	}
+}
+
+void buffer_add_shell_word(struct buffer *buffer, const char *text)
+{
+	bool is_plain = *text != 0;
+
+	for (const char *at = text; *at; at++)
+		is_plain = is_plain && (isalnum((unsigned char)*at) || strchr("_-+=/.,:@%", *at));
+	if (is_plain) {
+		buffer_add_text(buffer, text);
+		return;
+	}
+	buffer_add_u8(buffer, '\'');
+	for (; *text; text++)
+		if (*text == '\'')
+			buffer_add_text(buffer, "'\\''");
+		else
+			buffer_add_u8(buffer, *text);
+	buffer_add_u8(buffer, '\'');
+}
+
+static bool same_letter(char first, char second)
+{
+	return tolower((unsigned char)first) == tolower((unsigned char)second);
+}
+
+size_t edit_distance(const char *first, const char *second)
+{
+	size_t width = strlen(second) + 1;
+	AUTO_FREE size_t *rows = xcalloc(3 * width, sizeof(*rows));
+	size_t *row = rows;
+
+	for (size_t j = 0; j < width; j++)
+		row[j] = j;
+	for (size_t i = 1; first[i - 1]; i++) {
+		const size_t *above = row;
+		const size_t *two_above = rows + (i + 1) % 3 * width;
+
+		row = rows + i % 3 * width;
+		row[0] = i;
+		for (size_t j = 1; j < width; j++) {
+			row[j] = MIN(above[j], row[j - 1]) + 1;
+			row[j] = MIN(row[j],
+				     above[j - 1] + !same_letter(first[i - 1], second[j - 1]));
+			if (i > 1 && j > 1 && same_letter(first[i - 1], second[j - 2]) &&
+			    same_letter(first[i - 2], second[j - 1]))
+				row[j] = MIN(row[j], two_above[j - 2] + 1);
+		}
+	}
+	return row[width - 1];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+{
+	size_t length = strlen(suggestion->wanted);
+	bool is_start = length >= 3 && text_starts_with(candidate, suggestion->wanted);
+	size_t distance = is_start ? 1 : edit_distance(suggestion->wanted, candidate);
+
+	if (distance <= (length + 2) / 3 &&
+	    (!suggestion->best || distance < suggestion->distance)) {
+		suggestion->best = candidate;
+		suggestion->distance = distance;
+	}
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/command.h"
+
+#include "base/text.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <string.h>
+
+/* getopt_long() returns a flag's position plus this, which is above every letter. */
+#define FIRST_LONG_CODE 256
+#define HELP_COLUMN 28
+
+struct parser {
+	VECTOR(const struct flag *) flags;
+	VECTOR(struct option) options;
+	struct buffer letters;
+};
+
+static bool is_last(const struct flag *flag)
+{
+	return !flag || (!flag->name && !flag->letter);
+}
+
+static void parser_add(struct parser *parser, const struct flag *flags)
+{
+	for (const struct flag *flag = flags; !is_last(flag); flag++) {
+		int code = FIRST_LONG_CODE + (int)parser->flags.count;
+
+		VECTOR_PUSH(&parser->flags, flag);
+		if (flag->name)
+			VECTOR_PUSH(&parser->options,
+				    (struct option){ flag->name, !!flag->value_name, NULL, code });
+		if (flag->letter)
+			buffer_printf(&parser->letters, "%c%s", flag->letter,
+				      flag->value_name ? ":" : "");
+	}
+}
+
+static void parser_deinit(struct parser *parser)
+{
+	VECTOR_DEINIT(&parser->flags);
+	VECTOR_DEINIT(&parser->options);
+	buffer_deinit(&parser->letters);
+}
+
+static const struct flag *flag_for_code(const struct parser *parser, int code)
+{
+	if (code >= FIRST_LONG_CODE)
+		return parser->flags.items[code - FIRST_LONG_CODE];
+	VECTOR_FOR_EACH (flag, &parser->flags)
+		if (code && (*flag)->letter == code)
+			return *flag;
+	return NULL;
+}
+
+static struct error *name_flag(struct error *error, const struct flag *flag)
+{
+	if (!error)
+		return NULL;
+	error->is_usage = true;
+	return flag->name ? error_wrap(error, "--%s", flag->name) :
+			    error_wrap(error, "-%c", flag->letter);
+}
+
+static struct error *refuse(const struct parser *parser, const char *word)
+{
+	const struct flag *flag = flag_for_code(parser, optopt);
+
+	if (flag && flag->value_name)
+		return name_flag(error_usage("needs a value (%s)", flag->value_name), flag);
+	if (flag)
+		return name_flag(error_usage("takes no value"), flag);
+	if (optopt)
+		return error_usage("unknown flag -%c", optopt);
+	AUTO_FREE char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+	struct suggestion suggestion = { .wanted = name };
+
+	VECTOR_FOR_EACH (known, &parser->flags)
+		if ((*known)->name)
+			suggestion_offer(&suggestion, (*known)->name);
+	if (suggestion.best)
+		return error_usage("unknown flag --%s; did you mean --%s?", name, suggestion.best);
+	return error_usage("unknown flag --%s", name);
+}
+
+static struct error *apply(const struct flag *flag, const char *value)
+{
+	if (flag->parse)
+		return flag->parse(value);
+	if (flag->is_set)
+		*flag->is_set = true;
+	else if (flag->text)
+		*flag->text = value;
+	else if (!span_to_u64(span_of(value), 10, flag->number))
+		return error_usage("'%s' is not a whole number", value);
+	return NULL;
+}
+
+struct error *command_parse(const struct command *command, const struct flag *common, int argc,
+			    char **argv, struct call *call)
+{
+	CLEANUP(parser_deinit) struct parser parser = { 0 };
+	int code;
+
+	buffer_add_text(&parser.letters, command->runs_a_program ? "+:" : ":");
+	parser_add(&parser, command->flags);
+	parser_add(&parser, common);
+	VECTOR_PUSH(&parser.options, (struct option){ 0 });
+	while ((code = getopt_long(argc, argv, parser.letters.data, parser.options.items, NULL)) >=
+	       0) {
+		const struct flag *flag = flag_for_code(&parser, code);
+
+		if (!flag)
+			return refuse(&parser, argv[optind - 1]);
+		TRY(name_flag(apply(flag, optarg), flag));
+	}
+	*call = (struct call){ .arguments = argv + optind, .argument_count = argc - optind };
+	if (!command->runs_a_program && call->argument_count > command->most_arguments)
+		return error_usage("unexpected argument '%s'",
+				   call->arguments[command->most_arguments]);
+	return NULL;
+}
+
+static void print_flags(const struct flag *flags, FILE *stream)
+{
+	for (const struct flag *flag = flags; !is_last(flag); flag++) {
+		if (!flag->help)
+			continue;
+		int width = flag->letter ? fprintf(stream, "  -%c", flag->letter) :
+					   fprintf(stream, "    ");
+
+		if (flag->name)
+			width += fprintf(stream, "%c --%s", flag->letter ? ',' : ' ', flag->name);
+		if (flag->value_name)
+			width += fprintf(stream, " %s", flag->value_name);
+		if (width + 2 > HELP_COLUMN) {
+			putc('\n', stream);
+			width = 0;
+		}
+		fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", flag->help);
+	}
+}
+
+void command_print_help(const struct command *command, const struct flag *common, FILE *stream)
+{
+	struct line_reader examples =
+		line_reader_over(command->examples, strlen(command->examples));
+	struct span line;
+
+	fprintf(stream, "Usage: perfcy %s %s\n\n%s\nFlags:\n", command->name, command->usage,
+		command->description);
+	print_flags(command->flags, stream);
+	print_flags(common, stream);
+	fputs("\nExamples:\n", stream);
+	while (line_reader_next(&examples, &line))
+		fprintf(stream, "  %.*s\n", SPAN_ARGUMENTS(line));
+}
+
+struct error *parse_real(const char *text, double *value)
+{
+	char *end;
+
+	*value = strtod(text, &end);
+	if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(*value) || *value < 0)
+		return error_usage("'%s' is not a number of 0 or more", text);
+	return NULL;
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What a subcommand is: its flags, its help and its function, as one table. The parser, --help and
+ * the suggestions for misspelt words all come from that table.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* Exactly one of the last four members is set. */
+struct flag {
+	const char *name; /* without the dashes; NULL for a flag that is only a letter */
+	char letter;
+	const char *value_name; /* for a flag that takes a value: "FILE" */
+	const char *help; /* NULL hides the flag */
+	bool *is_set;
+	const char **text;
+	uint64_t *number;
+	struct error *(*parse)(const char *value); /* called for each use */
+};
+
+/* What is left of the command line after the flags, and the way out. */
+struct call {
+	char **arguments; /* ends with NULL */
+	int argument_count;
+	int exit_status; /* used if it is set; otherwise 0, or 1 or 2 after an error */
+};
+
+struct command {
+	const char *name;
+	const char *summary; /* one line, for the list of commands */
+	const char *usage; /* what follows the name */
+	const char *description; /* lines of at most 80 columns, each ended */
+	const char *examples; /* the same */
+	const struct flag *flags; /* ends with a zeroed one */
+	int most_arguments;
+	/* Any number of arguments, and flags end at the first: it starts another command line. */
+	bool runs_a_program;
+	struct error *(*run)(struct call *call);
+};
+
+/* Sets the flags, the common ones too, and fills in the call. argv[0] is the command's name. */
+MUST_CHECK struct error *command_parse(const struct command *command, const struct flag *common,
+				       int argc, char **argv, struct call *call);
+void command_print_help(const struct command *command, const struct flag *common, FILE *stream);
+
+/* For a flag's parse function: a number that is not negative, with a final "%" allowed. */
+MUST_CHECK struct error *parse_real(const char *text, double *value);

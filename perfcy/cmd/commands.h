@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every subcommand, in the order of the help. COMMAND(x) is x_command, defined in cmd/x.c. */
+#pragma once
+
+#include "cmd/command.h"
+
+/* clang-format off */
+#define FOR_EACH_COMMAND(COMMAND) \
+	/* Measure. */ \
+	\
+	/* Look. */ \
+	\
+	/* Compare and share. */ \
+	\
+	/* Model. */ \
+	\
+	/* What this build knows. */ \
+	\
+	/* Check. */ \
+	/* The end. */
+/* clang-format on */
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+FOR_EACH_COMMAND(DECLARE_COMMAND)

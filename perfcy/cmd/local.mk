@@ -1,0 +1,3 @@
+perfcy_perfcy_SOURCES += %D%/command.c %D%/command.h
+perfcy_perfcy_SOURCES += %D%/commands.h
+perfcy_perfcy_SOURCES += %D%/messages.c %D%/messages.h

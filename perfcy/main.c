@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the subcommand, runs it, and turns its result into a message and an exit status. */
+#include "base/text.h"
+#include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "config.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2 };
+
+#define COMMAND_ADDRESS(name) &name##_command,
+static const struct command *const commands[] = { FOR_EACH_COMMAND(COMMAND_ADDRESS) NULL };
+
+static bool wants_help;
+
+static const struct flag common_flags[] = {
+	{ "help", 'h', NULL, "show this text", .is_set = &wants_help },
+	{ 0 },
+};
+
+static void print_overview(FILE *stream)
+{
+	fputs("Usage: perfcy COMMAND [FLAGS]\n\n"
+	      "Shows which bytecode, line or instruction takes the time, and how many cycles it\n"
+	      "should take.\n\nCommands:\n",
+	      stream);
+	for (const struct command *const *command = commands; *command; command++)
+		fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
+	fputs("\n'perfcy COMMAND --help' gives each one's flags and examples.\n", stream);
+}
+
+static struct error *find_command(const char *name, const struct command **found)
+{
+	struct suggestion suggestion = { .wanted = name };
+
+	for (const struct command *const *command = commands; *command; command++) {
+		if (strcmp((*command)->name, name) == 0) {
+			*found = *command;
+			return NULL;
+		}
+		suggestion_offer(&suggestion, (*command)->name);
+	}
+	if (suggestion.best)
+		return error_usage("unknown command '%s'; did you mean '%s'?", name,
+				   suggestion.best);
+	return error_usage("unknown command '%s'; 'perfcy --help' lists them", name);
+}
+
+static bool is_any(const char *word, const char *first, const char *second)
+{
+	return strcmp(word, first) == 0 || strcmp(word, second) == 0;
+}
+
+static struct error *run(int argc, char **argv, const struct command **command, struct call *call)
+{
+	if (is_any(argv[0], "--version", "version")) {
+		puts(PACKAGE_STRING);
+		return NULL;
+	}
+	wants_help = is_any(argv[0], "--help", "-h") || strcmp(argv[0], "help") == 0;
+	if (wants_help && argc == 1) {
+		print_overview(stdout);
+		return NULL;
+	}
+	TRY(find_command(argv[wants_help ? 1 : 0], command));
+	if (!wants_help)
+		TRY(command_parse(*command, common_flags, argc, argv, call));
+	if (!wants_help)
+		return (*command)->run(call);
+	command_print_help(*command, common_flags, stdout);
+	return NULL;
+}
+
+static void leave_without_memory(void)
+{
+	fputs("perfcy: out of memory\n", stderr);
+	_exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command = NULL;
+	struct call call = { 0 };
+
+	memory_set_exhaustion_handler(leave_without_memory);
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	CLEANUP(error_destroy_at) struct error *error = run(argc - 1, argv + 1, &command, &call);
+
+	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+		error = error_errno(errno ? errno : EIO, "cannot write the output");
+	if (!error)
+		return call.exit_status;
+	say("%s", error->message);
+	if (error->is_usage && command)
+		say("'perfcy %s --help' shows how to call it", command->name);
+	if (call.exit_status)
+		return call.exit_status;
+	return error->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,1 @@
+perfcy_libperfcy_a_SOURCES += %D%/json.c %D%/json.h

@@ -1,0 +1,33 @@
+EXTRA_DIST += tests/e2e tests/workloads
+
+tests_unit_unit_SOURCES = tests/unit/main.c tests/unit/test.h
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+tests_unit_unit_LDADD = $(PERFCY_LIBS) $(CHECK_LIBS)
+tests_unit_unit_DEPENDENCIES = $(PERFCY_ARCHIVES)
+
+if HAVE_CHECK
+check_PROGRAMS += tests/unit/unit
+
+check-local: tests/unit/unit
+	PERFCY_SOURCE='$(abs_top_srcdir)' tests/unit/unit
+else
+check-local:
+	@echo 'The unit tests need libcheck: install the package check and configure again.' >&2; exit 1
+endif
+
+# base/
+tests_unit_unit_SOURCES += tests/unit/test_base.c
+
+# perfdata/
+
+# cost/ and lut-gen/
+
+# code/: native
+
+# code/: JIT
+
+# record/, profile/, finish/ and view/
+
+# jitdump/
+
+# pmu-tables/
