@@ -25,6 +25,7 @@ tests_unit_unit_SOURCES += tests/unit/test_base.c
 # code/: native
 
 # code/: JIT
+tests_unit_unit_SOURCES += tests/unit/test_range_history.c
 
 # record/, profile/, finish/ and view/
 
