@@ -7,6 +7,9 @@ perfcy_libperfcy_a_SOURCES += %D%/cursor.h
 perfcy_libperfcy_a_SOURCES += %D%/error.c %D%/error.h
 perfcy_libperfcy_a_SOURCES += %D%/file.c %D%/file.h
 perfcy_libperfcy_a_SOURCES += %D%/hash.c %D%/hash.h
+perfcy_libperfcy_a_SOURCES += %D%/installed_path.c %D%/installed_path.h
 perfcy_libperfcy_a_SOURCES += %D%/memory.c %D%/memory.h
 perfcy_libperfcy_a_SOURCES += %D%/text.c %D%/text.h
 perfcy_libperfcy_a_SOURCES += %D%/vector.c %D%/vector.h
+
+AM_CPPFLAGS += -DPERFCY_BINDIR='"$(bindir)"' -DPERFCY_PKGLIBDIR='"$(pkglibdir)"'

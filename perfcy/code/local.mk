@@ -1,1 +1,11 @@
+perfcy_libperfcy_a_SOURCES += %D%/binary.c %D%/binary.h
+perfcy_libperfcy_a_SOURCES += %D%/binary_frame.h
+perfcy_libperfcy_a_SOURCES += %D%/debug_info.c %D%/debug_info.h
+perfcy_libperfcy_a_SOURCES += %D%/demangle.c %D%/demangle.h
+perfcy_libperfcy_a_SOURCES += %D%/elf_file.c %D%/elf_file.h
+perfcy_libperfcy_a_SOURCES += %D%/elf_symbols.c %D%/elf_symbols.h
+perfcy_libperfcy_a_SOURCES += %D%/file_search.c %D%/file_search.h
+perfcy_libperfcy_a_SOURCES += %D%/kernel.c %D%/kernel.h
+perfcy_libperfcy_a_SOURCES += %D%/plt.c %D%/plt.h
 perfcy_libperfcy_a_SOURCES += %D%/range_history.c %D%/range_history.h
+perfcy_libperfcy_a_SOURCES += %D%/symbol_table.c %D%/symbol_table.h

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "code/binary.h"
+
+#include "code/binary_frame.h"
+#include "code/debug_info.h"
+#include "code/demangle.h"
+#include "code/elf_symbols.h"
+#include "code/file_search.h"
+
+struct binary {
+	struct elf_file *file;
+	VECTOR(GElf_Phdr) segments; /* the loaded ones, executable first */
+	VECTOR(const char *) folders;
+	struct arena arena;
+
+	/* Each of these is read on first use. */
+	bool has_sought_debug_file, has_read_symbols, has_opened_dwarf, has_opened_eh_frame;
+	struct elf_file *debug_file;
+	struct elf_symbols symbols;
+	const char **shown_names;
+	Dwarf *dwarf;
+	struct debug_info *debug_info;
+	Dwarf_CFI *eh_frame;
+};
+
+static void add_segments(struct binary *binary, unsigned executable_flag)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(binary->file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) == executable_flag)
+			VECTOR_PUSH(&binary->segments, segment);
+}
+
+static struct binary *create(struct elf_file *file, const char *const *folders)
+{
+	struct binary *binary = xcalloc(1, sizeof(*binary));
+
+	binary->file = file;
+	add_segments(binary, PF_X);
+	add_segments(binary, 0);
+	for (; folders && *folders; folders++)
+		VECTOR_PUSH(&binary->folders, arena_strdup(&binary->arena, *folders));
+	VECTOR_PUSH(&binary->folders, NULL);
+	return binary;
+}
+
+struct error *binary_open(const char *path, struct binary **binary)
+{
+	struct elf_file *file;
+
+	TRY(elf_file_open(path, &file));
+	*binary = create(file, NULL);
+	return NULL;
+}
+
+struct error *binary_find(const char *path, const struct build_id *id, const char *const *folders,
+			  struct binary **binary)
+{
+	struct elf_file *file;
+
+	TRY(search_for_binary(path, id, folders, &file));
+	*binary = create(file, folders);
+	return NULL;
+}
+
+void binary_destroy(struct binary *binary)
+{
+	if (!binary)
+		return;
+	dwarf_cfi_end(binary->eh_frame);
+	debug_info_destroy(binary->debug_info);
+	dwarf_end(binary->dwarf);
+	free(binary->shown_names);
+	elf_symbols_deinit(&binary->symbols);
+	elf_file_destroy(binary->debug_file);
+	elf_file_destroy(binary->file);
+	VECTOR_DEINIT(&binary->segments);
+	VECTOR_DEINIT(&binary->folders);
+	arena_deinit(&binary->arena);
+	free(binary);
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->file->path;
+}
+
+const struct build_id *binary_build_id(const struct binary *binary)
+{
+	return &binary->file->build_id;
+}
+
+enum architecture binary_architecture(const struct binary *binary)
+{
+	return architecture_from_elf_machine(binary->file->header.e_machine);
+}
+
+time_t binary_modified(const struct binary *binary)
+{
+	return binary->file->modified;
+}
+
+/*
+ * Each segment has its own distance between offset and address. lld lets segments share a page of
+ * the file, so only the offset of the byte itself, not of its mapping, says which one applies.
+ */
+bool binary_address_at_offset(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	VECTOR_FOR_EACH (segment, &binary->segments) {
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+const uint8_t *binary_bytes(struct binary *binary, uint64_t address, uint64_t size)
+{
+	VECTOR_FOR_EACH (segment, &binary->segments) {
+		uint64_t inside = address - segment->p_vaddr;
+
+		if (inside < segment->p_filesz && size <= segment->p_filesz - inside)
+			return elf_file_bytes(binary->file, segment->p_offset + inside, size);
+	}
+	return NULL;
+}
+
+static struct elf_file *debug_file(struct binary *binary)
+{
+	if (!binary->has_sought_debug_file &&
+	    !(elf_file_has_dwarf(binary->file) && elf_file_has_section(binary->file, ".symtab")))
+		binary->debug_file = search_for_debug_file(binary->file, binary->folders.items);
+	binary->has_sought_debug_file = true;
+	return binary->debug_file;
+}
+
+static struct elf_symbols *symbols_of(struct binary *binary)
+{
+	if (!binary->has_read_symbols)
+		elf_symbols_read(&binary->symbols, binary->file, debug_file(binary));
+	binary->has_read_symbols = true;
+	return &binary->symbols;
+}
+
+const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
+{
+	return symbol_table_find(&symbols_of(binary)->table, address);
+}
+
+const struct symbol *binary_symbols(struct binary *binary, size_t *count)
+{
+	const struct symbol_table *table = &symbols_of(binary)->table;
+
+	*count = table->symbols.count;
+	return table->symbols.items;
+}
+
+const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol)
+{
+	size_t count;
+	size_t index = symbol - binary_symbols(binary, &count);
+
+	if (!binary->shown_names)
+		binary->shown_names = xcalloc(count, sizeof(*binary->shown_names));
+	if (!binary->shown_names[index]) {
+		AUTO_FREE char *plain = demangle(symbol->name);
+
+		binary->shown_names[index] =
+			plain ? arena_strdup(&binary->arena, plain) : symbol->name;
+	}
+	return binary->shown_names[index];
+}
+
+const char *binary_slot_name(struct binary *binary, uint64_t address)
+{
+	const char *name = elf_symbols_slot_name(symbols_of(binary), address);
+	AUTO_FREE char *plain = name ? demangle(name) : NULL;
+
+	return plain ? arena_strdup(&binary->arena, plain) : name;
+}
+
+static Dwarf *dwarf_of(struct binary *binary)
+{
+	if (!binary->has_opened_dwarf) {
+		struct elf_file *file = binary->file;
+
+		if (!elf_file_has_dwarf(file) && debug_file(binary))
+			file = debug_file(binary);
+		binary->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+		binary->has_opened_dwarf = true;
+	}
+	return binary->dwarf;
+}
+
+static struct debug_info *debug_info_of(struct binary *binary)
+{
+	if (!binary->debug_info && dwarf_of(binary))
+		binary->debug_info = debug_info_create(binary->dwarf);
+	return binary->debug_info;
+}
+
+bool binary_line_at(struct binary *binary, uint64_t address, struct source_frame *line)
+{
+	*line = (struct source_frame){ 0 };
+	return debug_info_of(binary) && debug_info_line_at(binary->debug_info, address, line);
+}
+
+size_t binary_frames_at(struct binary *binary, uint64_t address, struct source_frame *frames,
+			size_t most)
+{
+	if (!debug_info_of(binary))
+		return 0;
+	return debug_info_frames_at(binary->debug_info, address, frames, most);
+}
+
+/* Opening DWARF unpacks all of its sections, which is not worth it for a table that is not there.
+ */
+static bool has_debug_frame(struct binary *binary)
+{
+	return elf_file_has_section(binary->file, ".debug_frame") ||
+	       (debug_file(binary) && elf_file_has_section(binary->debug_file, ".debug_frame"));
+}
+
+Dwarf_Frame *binary_call_frame(struct binary *binary, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (!binary->has_opened_eh_frame)
+		binary->eh_frame = dwarf_getcfi_elf(binary->file->elf);
+	binary->has_opened_eh_frame = true;
+	if (dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
+		return frame;
+	if (has_debug_frame(binary) &&
+	    dwarf_cfi_addrframe(dwarf_getcfi(dwarf_of(binary)), address, &frame) == 0)
+		return frame;
+	return NULL;
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "code/kernel.h"
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "code/file_search.h"
+#include "code/symbol_table.h"
+
+#define KALLSYMS_PATH "/proc/kallsyms"
+#define PAGE_BYTES 4096
+
+struct kernel {
+	struct symbol_table table; /* each name is followed by its module's, or by "" */
+	struct arena arena;
+};
+
+/* "ffffffffc0a01000 t ext4_get_group_desc\t[ext4]" */
+struct kallsyms_line {
+	uint64_t address;
+	char type;
+	struct span name;
+	struct span module;
+};
+
+static bool parse_line(struct span text, struct kallsyms_line *line)
+{
+	if (!span_to_u64(span_next_word(&text), 16, &line->address))
+		return false;
+	struct span type = span_next_word(&text);
+
+	line->name = span_next_word(&text);
+	line->module = span_next_word(&text);
+	if (type.length != 1 || !line->name.length)
+		return false;
+	line->type = type.text[0];
+	return true;
+}
+
+bool kernel_build_id(struct build_id *id)
+{
+	CLEANUP(input_file_deinit) struct input_file file = { 0 };
+
+	*id = (struct build_id){ 0 };
+	if (warnings_absorb(NULL, input_file_open_regular(&file, "/sys/kernel/notes")))
+		return false;
+	for (struct cursor notes = cursor_over(file.data, file.size);;) {
+		uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
+		uint32_t type = cursor_u32(&notes);
+		const char *name = cursor_bytes(&notes, (name_size + 3) & ~3ull);
+		const uint8_t *bytes = cursor_bytes(&notes, (size + 3) & ~3ull);
+
+		if (!name || !bytes)
+			return false;
+		if (type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0) {
+			id->size = MIN(size, BUILD_ID_MOST_BYTES);
+			memcpy(id->bytes, bytes, id->size);
+			return id->size > 0;
+		}
+	}
+}
+
+/* The kernel formats each line as it is read, and those that we look for are among the first. */
+static uint64_t running_address_of(const char *name)
+{
+	FILE *stream = fopen(KALLSYMS_PATH, "re");
+	struct kallsyms_line line;
+	uint64_t address = 0;
+	char text[1024];
+
+	if (!stream)
+		return 0;
+	while (fgets(text, sizeof(text), stream)) {
+		if (parse_line(span_of(text), &line) && span_equals(line.name, name)) {
+			address = line.address;
+			break;
+		}
+	}
+	fclose(stream);
+	return address;
+}
+
+uint64_t kernel_text_address(void)
+{
+	return running_address_of("_text");
+}
+
+static void add_symbol(struct kernel *kernel, const struct kallsyms_line *line)
+{
+	char *name = arena_allocate(&kernel->arena, line->name.length + line->module.length + 2);
+
+	memcpy(name, line->name.text, line->name.length);
+	memcpy(name + line->name.length + 1, line->module.text, line->module.length);
+	VECTOR_PUSH(&kernel->table.candidates,
+		    (struct symbol_candidate){
+			    .symbol = { line->address, 0, name },
+			    /* No function is this long; it ends the last one of each module. */
+			    .limit = line->address + 32ull * PAGE_BYTES,
+			    .is_data = !strchr("TtWw", line->type),
+		    });
+}
+
+static void shift_symbols(struct kernel *kernel, uint64_t distance)
+{
+	VECTOR_FOR_EACH (candidate, &kernel->table.candidates) {
+		candidate->symbol.address += distance;
+		candidate->limit += distance;
+	}
+}
+
+static struct error *read_symbols(struct kernel *kernel, const char *path, const char *reference,
+				  uint64_t reference_address)
+{
+	CLEANUP(input_file_deinit) struct input_file file = { 0 };
+	struct kallsyms_line line;
+	struct span text;
+	uint64_t found_at = 0;
+
+	TRY(input_file_open_regular(&file, path));
+	for (struct line_reader lines = line_reader_over(file.data, file.size);
+	     line_reader_next(&lines, &text);) {
+		if (!parse_line(text, &line) || !line.address || line.name.text[0] == '$' ||
+		    !strchr("TtWwDdBbRr", line.type))
+			continue;
+		if (!found_at && span_equals(line.name, reference))
+			found_at = line.address;
+		/* Modules come last, and lie somewhere else after each boot. */
+		if (line.module.length && reference_address && found_at != reference_address)
+			break;
+		add_symbol(kernel, &line);
+	}
+	if (!found_at)
+		return error_new("%s does not give the address of %s", path, reference);
+	if (reference_address)
+		shift_symbols(kernel, reference_address - found_at);
+	symbol_table_settle(&kernel->table);
+	return NULL;
+}
+
+/* Gives the file to read, to be freed. */
+static struct error *choose_source(const struct build_id *id, const char *reference,
+				   uint64_t reference_address, char **path)
+{
+	uint64_t address_now = running_address_of(reference);
+	bool has_id = id && id->size, is_in_place = address_now && address_now == reference_address;
+	struct build_id running;
+	/* Without a build id, only the same address shows that it is the same kernel. */
+	bool is_running =
+		has_id ? kernel_build_id(&running) && build_id_equals(id, &running) : is_in_place;
+	AUTO_FREE char *cached = has_id ? perf_cache_path(id, "kallsyms") : NULL;
+
+	if (is_running && address_now)
+		*path = xstrdup(KALLSYMS_PATH);
+	else if (cached && path_is_regular_file(cached))
+		*path = TAKE(cached);
+	else if (is_running || (!has_id && !address_now))
+		return error_new(KALLSYMS_PATH " hides the kernel's addresses; "
+					       "run as root or lower kernel.kptr_restrict");
+	else
+		return error_new("the recording is of another kernel than the running one");
+	return NULL;
+}
+
+struct error *kernel_open(const struct build_id *id, const char *reference,
+			  uint64_t reference_address, struct kernel **result)
+{
+	AUTO_FREE char *path = NULL;
+
+	reference = reference && *reference ? reference : "_text";
+	TRY(choose_source(id, reference, reference_address, &path));
+	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
+	struct error *error = read_symbols(kernel, path, reference, reference_address);
+
+	if (error)
+		kernel_destroy(kernel);
+	else
+		*result = kernel;
+	return error;
+}
+
+void kernel_destroy(struct kernel *kernel)
+{
+	if (!kernel)
+		return;
+	symbol_table_deinit(&kernel->table);
+	arena_deinit(&kernel->arena);
+	free(kernel);
+}
+
+const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, const char **module)
+{
+	const struct symbol *symbol = symbol_table_find(&kernel->table, address);
+	const char *after = symbol ? symbol->name + strlen(symbol->name) + 1 : "";
+
+	if (module)
+		*module = *after ? after : NULL;
+	return symbol;
+}

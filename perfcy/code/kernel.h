@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The running kernel's symbols, from /proc/kallsyms. */
+#pragma once
+
+#include "code/binary.h"
+
+struct kernel;
+
+bool kernel_build_id(struct build_id *id);
+/* The address of _text, without reading all the symbols. 0 if addresses are hidden from us. */
+uint64_t kernel_text_address(void);
+
+/*
+ * The symbols of the kernel with this build id: the running one's, or a copy in perf's build-id
+ * cache. They are shifted so that the symbol named reference ("_text", "_stext") lies at
+ * reference_address, as it did in the recording. The error says why they are not to be had.
+ */
+MUST_CHECK struct error *kernel_open(const struct build_id *id, const char *reference,
+				     uint64_t reference_address, struct kernel **kernel);
+void kernel_destroy(struct kernel *kernel);
+/* The function at a recorded address, or NULL. *module is "[ext4]", or NULL for the kernel itself.
+ */
+const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, const char **module);

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "code/symbol_table.h"
+
+#include "code/demangle.h"
+
+#define DIGIT_BITS 11
+#define DIGIT_COUNT (1u << DIGIT_BITS)
+
+struct sort_key {
+	uint64_t address;
+	const struct symbol_candidate *candidate;
+};
+
+/* A radix sort: stable, which the choice among aliases needs, and several times qsort's speed. */
+static struct sort_key *sort_by_address(const struct symbol_candidate *candidates, size_t count)
+{
+	struct sort_key *keys = xreallocarray(NULL, count, sizeof(*keys));
+	AUTO_FREE struct sort_key *spare = xreallocarray(NULL, count, sizeof(*keys));
+	uint64_t differing = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = (struct sort_key){ candidates[i].symbol.address, &candidates[i] };
+		differing |= keys[i].address ^ keys[0].address;
+	}
+	for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
+		uint32_t next[DIGIT_COUNT + 1] = { 0 };
+		struct sort_key *sorted = spare;
+
+		for (size_t i = 0; i < count; i++)
+			next[(keys[i].address >> shift) % DIGIT_COUNT + 1]++;
+		for (size_t digit = 1; digit < DIGIT_COUNT; digit++)
+			next[digit] += next[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			sorted[next[(keys[i].address >> shift) % DIGIT_COUNT]++] = keys[i];
+		spare = keys;
+		keys = sorted;
+	}
+	return keys;
+}
+
+/* The two forms of a C++ constructor or destructor are most aliases, and read the same. */
+static bool differ_by_one_letter_at_most(const char *first, const char *second)
+{
+	size_t same = 0;
+
+	while (first[same] && first[same] == second[same])
+		same++;
+	if (!first[same] || !second[same])
+		return first[same] == second[same];
+	return same > 0 && strcmp(first + same + 1, second + same + 1) == 0 && first[same] != '_' &&
+	       second[same] != '_';
+}
+
+/* Fewer leading underscores win, then the longer name, both as shown. */
+static bool is_better_name(const char *name, const char *other)
+{
+	if (differ_by_one_letter_at_most(name, other))
+		return false;
+	AUTO_FREE char *plain = demangle(name);
+	AUTO_FREE char *other_plain = demangle(other);
+
+	name = plain ?: name;
+	other = other_plain ?: other;
+	int order = COMPARE(strspn(other, "_"), strspn(name, "_"));
+
+	return order ? order > 0 : strlen(name) > strlen(other);
+}
+
+static bool is_better(const struct symbol_candidate *candidate, const struct symbol_candidate *best)
+{
+	if (candidate->binding != best->binding)
+		return candidate->binding > best->binding;
+	return is_better_name(candidate->symbol.name, best->symbol.name);
+}
+
+static void add_best_alias(struct symbol_table *table, const struct sort_key *aliases, size_t count,
+			   uint64_t next_address)
+{
+	const struct symbol_candidate *best = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol_candidate *alias = aliases[i].candidate;
+		/* perf sizes only a table's last symbol at an address, and prefers one with a size.
+		 */
+		bool is_last = i + 1 == count || aliases[i + 1].candidate->origin != alias->origin;
+
+		if ((alias->symbol.size || is_last) && (!best || is_better(alias, best)))
+			best = alias;
+	}
+	if (!best || best->is_data)
+		return;
+	struct symbol symbol = best->symbol;
+	uint64_t end = MIN(next_address, best->limit);
+
+	if (!symbol.size && end > symbol.address)
+		symbol.size = end - symbol.address;
+	symbol.size = MIN(symbol.size, UINT64_MAX - symbol.address);
+	if (symbol.size)
+		VECTOR_PUSH(&table->symbols, symbol);
+}
+
+static bool holds(const struct symbol *symbol, uint64_t address)
+{
+	return address - symbol->address < symbol->size;
+}
+
+static uint32_t innermost_from(const struct symbol_table *table, uint32_t index, uint64_t address)
+{
+	while (index != NO_INDEX && !holds(&table->symbols.items[index], address))
+		index = table->enclosing[index];
+	return index;
+}
+
+/* Merges the sorted symbols from first_new on with the sorted ones before them. */
+static void merge_new_symbols(struct symbol_table *table, size_t first_new)
+{
+	struct symbol *symbols = table->symbols.items;
+	size_t fresh = table->symbols.count - first_new, old = first_new;
+
+	if (!old || !fresh)
+		return;
+	AUTO_FREE struct symbol *added = xmemdup(symbols + old, fresh * sizeof(*symbols));
+
+	while (fresh) {
+		struct symbol *to = &symbols[old + fresh - 1];
+
+		if (old && symbols[old - 1].address > added[fresh - 1].address)
+			*to = symbols[--old];
+		else
+			*to = added[--fresh];
+	}
+}
+
+void symbol_table_settle(struct symbol_table *table)
+{
+	size_t count = table->candidates.count, first_new = table->symbols.count;
+
+	if (!count)
+		return;
+	AUTO_FREE struct sort_key *keys = sort_by_address(table->candidates.items, count);
+
+	VECTOR_RESERVE(&table->symbols, first_new + count);
+	for (size_t first = 0, next = 0; first < count; first = next) {
+		while (next < count && keys[next].address == keys[first].address)
+			next++;
+		add_best_alias(table, keys + first, next - first,
+			       next < count ? keys[next].address : UINT64_MAX);
+	}
+	VECTOR_DEINIT(&table->candidates);
+	merge_new_symbols(table, first_new);
+	table->enclosing =
+		xreallocarray(table->enclosing, table->symbols.count + 1, sizeof(uint32_t));
+	for (uint32_t i = 0; i < table->symbols.count; i++)
+		table->enclosing[i] = innermost_from(table, i ? i - 1 : NO_INDEX,
+						     table->symbols.items[i].address);
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->symbols.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->symbols.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	uint32_t index = innermost_from(table, low ? low - 1 : NO_INDEX, address);
+
+	return index == NO_INDEX ? NULL : &table->symbols.items[index];
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	VECTOR_DEINIT(&table->candidates);
+	VECTOR_DEINIT(&table->symbols);
+	free(TAKE(table->enclosing));
+}
