@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The layout of a store, which the packer writes and store.c reads. docs/tables.md describes it.
+ *
+ * A store is a header, its sections, its blocks and one more that marks their end, the blocks'
+ * keys, the dictionary and the blocks' bytes. Numbers are little-endian and offsets count from the
+ * header, so stores can be joined with cat and need no relocation.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define STORE_MAGIC "PCYSTORE"
+
+enum {
+	STORE_VERSION = 1,
+	STORE_ALIGNMENT = 4,
+	/* Rows are never split, so a block is larger only if it is a single long row. */
+	STORE_BLOCK_SIZE = 8192,
+	STORE_ROW_SIZE = 16384, /* the longest row, with its NUL */
+};
+
+struct store {
+	char magic[8];
+	uint32_t version;
+	uint32_t size;
+	char name[24];
+	uint32_t is_compressed;
+	uint32_t dictionary_offset;
+	uint32_t dictionary_size;
+	uint32_t plain_size; /* of all rows */
+	uint32_t block_count;
+	uint32_t section_count;
+	struct store_section {
+		uint32_t first_block;
+		uint32_t block_count;
+		uint32_t row_count;
+	} sections[];
+};
+
+struct store_block {
+	uint32_t offset;
+	uint32_t first_row; /* counted within the section */
+	/* In a sorted section: a text above every earlier row and above no row of this block. */
+	uint32_t key_offset;
+};
+
+/* The store "catalogue" is never compressed, and also lists what LUT_ARCH left out. */
+enum catalogue_section {
+	CATALOGUE_COST_TABLES, /* architecture, name: two rows for each table */
+	CATALOGUE_MODELS, /* architecture, name: two rows for each model, in the order of its bit */
+	CATALOGUE_CPU_IDS, /* pattern, model number: two rows for each line of a map file */
+	CATALOGUE_SECTION_COUNT
+};
+
+/*
+ * A store "cost-ARCH" has the keys of all its tables once, sorted. Each table is then a section
+ * whose row N is the value of key N.
+ */
+enum { COST_KEYS, COST_FIRST_TABLE };
+#define COST_NO_VALUE "\n"
