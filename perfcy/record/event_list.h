@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From what -e says to the kernel's attributes. */
+#pragma once
+
+#include "base/error.h"
+
+#include <linux/perf_event.h>
+
+/* What is measured by the clock or by wait(), not by the kernel's counters. */
+enum tool_event { TOOL_NONE, TOOL_DURATION_TIME, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+
+struct event_choice {
+	char *name; /* as perf would show it: "cycles:u", "cpu_core/cycles/" */
+	struct perf_event_attr
+		attr; /* type, config, modifiers, and a period or frequency if it gave one */
+	char *cpus; /* the PMU's own CPU list ("0-7"), or NULL for every CPU */
+	bool has_privilege_modifier; /* :u, :k or :h, so it must not be changed behind the user's
+					back */
+	bool wants_most_precise; /* :P */
+	bool is_group_member; /* in braces, after the first event that shares its PMU */
+	bool is_in_weak_group; /* :W, so it may be opened alone if its group is refused */
+	bool is_system_wide; /* its PMU counts a whole package, and cannot follow a process */
+	bool is_another_unit; /* the event before it again, on one more unit of the same uncore PMU
+			       */
+	char *pmu; /* its name in sysfs, or NULL for an event of no one PMU */
+	double scale; /* what a count is multiplied by to give the unit */
+	char *unit; /* or NULL */
+	/* These two are set only in a list that is for counting. */
+	enum tool_event tool;
+	bool has_no_pmu; /* the event is known, but this machine lacks its PMU */
+};
+
+struct event_list {
+	VECTOR(struct event_choice) events;
+	/* Set before parsing to take events that cannot be opened, which are otherwise errors. */
+	bool is_for_counting;
+	struct pmu_set *pmus;
+};
+
+/* Adds each event of a comma-separated list; on a hybrid CPU, one for each kind of core. */
+MUST_CHECK struct error *event_list_parse(struct event_list *list, const char *text);
+void event_list_deinit(struct event_list *list);
+
+/* Says why perf_event_open() gave this errno for the event, with the setting and the fix. */
+struct error *event_refusal(const struct event_choice *event, int number, bool is_system_wide);
+
+/* The name of an attribute recorded on the CPU with this id (may be NULL): generic, from the
+ * tables, or "r1a3". To be freed. */
+char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id);
+/* This machine's id as perf writes it in the CPUID header, or PERF_CPUID. To be freed; NULL if
+ * unknown. */
+char *host_cpu_id(void);
