@@ -17,6 +17,7 @@
 	/* What this build knows. */ \
 	\
 	/* Check. */ \
+	COMMAND(jitdump) \
 	/* The end. */
 /* clang-format on */
 
