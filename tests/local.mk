@@ -23,6 +23,11 @@ tests_unit_unit_SOURCES += tests/unit/test_base.c
 # cost/ and lut-gen/
 
 # code/: native
+check_PROGRAMS += tests/probes/native
+tests_probes_native_SOURCES = tests/probes/native.c
+tests_probes_native_LDADD = $(PERFCY_LIBS)
+tests_probes_native_DEPENDENCIES = $(PERFCY_ARCHIVES)
+tests_unit_unit_SOURCES += tests/unit/test_kernel.c
 
 # code/: JIT
 tests_unit_unit_SOURCES += tests/unit/test_range_history.c

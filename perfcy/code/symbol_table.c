@@ -70,7 +70,9 @@ static bool is_better(const struct symbol_candidate *candidate, const struct sym
 {
 	if (candidate->binding != best->binding)
 		return candidate->binding > best->binding;
-	return is_better_name(candidate->symbol.name, best->symbol.name);
+	/* .dynsym repeats names of .symtab, and reading them all would be most of the work. */
+	return candidate->origin == best->origin &&
+	       is_better_name(candidate->symbol.name, best->symbol.name);
 }
 
 static void add_best_alias(struct symbol_table *table, const struct sort_key *aliases, size_t count,
@@ -141,8 +143,8 @@ void symbol_table_settle(struct symbol_table *table)
 
 	VECTOR_RESERVE(&table->symbols, first_new + count);
 	for (size_t first = 0, next = 0; first < count; first = next) {
-		while (next < count && keys[next].address == keys[first].address)
-			next++;
+		for (; next < count && keys[next].address == keys[first].address; next++)
+			__builtin_prefetch(keys[MIN(next + 16, count - 1)].candidate);
 		add_best_alias(table, keys + first, next - first,
 			       next < count ? keys[next].address : UINT64_MAX);
 	}

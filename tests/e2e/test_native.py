@@ -1,0 +1,126 @@
+"""Names and lines of native code, against binutils and LLVM."""
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from native_support import ARM64_CC, probe, symbols
+from support import IS_X86, WORKLOADS, compile_c, need, run
+
+INLINED = "native/inlined.cc"
+only_x86 = pytest.mark.skipif(not IS_X86, reason="these linker flags are for x86-64")
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
+
+
+def frames(path, addresses):
+    lines = probe(f"find {path}", *(f"frames {address:x}" for address in addresses))[1:]
+    return [list(zip(*[iter(line.split("\t"))] * 2)) for line in lines]
+
+
+def addresses_of(path, name):
+    address, size = symbols(path)[name]
+    return range(address, address + size)
+
+
+@pytest.mark.parametrize("target", ["x86_64", "i686", "aarch64", "armv7", "powerpc64"])
+def test_aliases_sizes_and_mangled_names_follow_perf(target):
+    run(need("clang"), f"--target={target}-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-static",
+        "-o", "symbols", WORKLOADS / "native/symbols.s")
+    found = symbols("symbols")
+    base = int(re.search(r"(\w+) . global_longer", run("nm", "symbols").stdout)[1], 16)
+    assert {name: (address - base, size) for name, (address, size) in found.items()} == {
+        "global_longer": (0, 16), "sizeless": (32, 48), "outer": (80, 64), "inner": (96, 16),
+        "core::fmt::write": (144, 16), "mycrate::foo::bar": (160, 16), "ns::Class::Class": (176, 16),
+        "_start": (192, 16)}
+    answers = probe("find symbols", *(f"symbol {base + offset:x}" for offset in (16, 100, 120)))
+    assert [answer.split("\t")[-1] for answer in answers[1:]] == ["none", "inner", "outer"]
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("cc", []), ("cc", ["-fuse-ld=lld"]), ("cc", ["-Wl,-z,now", "-no-pie"]),
+    pytest.param("cc", ["-fcf-protection", "-Wl,-z,ibtplt"], marks=only_x86),
+    (ARM64_CC, []), (ARM64_CC, ["-no-pie", "-mbranch-protection=standard", "-Wl,-z,force-bti"])])
+def test_stubs_are_named_as_objdump_names_them(compiler, flags):
+    program = compile_c("native/snapshots.c", "program", *flags, compiler=compiler)
+    listing = run(need("aarch64-linux-gnu-objdump" if compiler != "cc" else "objdump"), "-d", program).stdout
+    expected = {name: int(address, 16) for address, name in re.findall(r"^(\w+) <(\w+@plt)>:", listing, re.M)}
+    assert "qsort@plt" in expected
+    assert {name: at for name, (at, _) in symbols(program).items() if name.endswith("@plt")} == expected
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_file_offsets_lead_to_their_functions(linker):
+    program = compile_c("hot.c", "program", f"-fuse-ld={linker}")
+    listing = run("objdump", "-dF", program).stdout
+    places = re.findall(r"^\w+ <(main|_start)> \(File Offset: 0x(\w+)\)", listing, re.M)
+    assert len(places) == 2
+    for name, offset in places:
+        assert probe(f"find {program}", f"offset {offset}")[1].split("\t")[2] == name
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("cc", []), ("cc", ["-gdwarf-4", "-gz"]), ("cc", ["-gsplit-dwarf"]), ("clang", ["-fuse-ld=lld"])])
+def test_lines_and_inlined_frames_equal_llvms(compiler, flags):
+    shutil.copy(WORKLOADS / INLINED, "inlined.cc")
+    run(need(compiler), "-O2", "-g", *flags, "-o", "program", "inlined.cc")
+    addresses = addresses_of("program", "shapes::Ring<long>::total")
+    answers = run(need("llvm-symbolizer-14"), "--obj=program", *map(hex, addresses)).stdout
+    expected = [re.findall(r":(\d+):\d+$", answer, re.M) for answer in answers.strip().split("\n\n")]
+    found = frames("program", addresses)
+    assert [[place.rsplit(":")[-1] for _, place in stack] for stack in found] == expected
+    deepest = max(found, key=len)
+    assert [name.split("::")[-1] for name, _ in deepest] == ["square", "area", "total"]
+    assert deepest[2] == ("shapes::Ring<long>::total", f"{Path.cwd()}/inlined.cc:21")
+
+
+@pytest.mark.parametrize("way", ["link", "link without id", "perf's cache", "stale link"])
+def test_separate_debug_files_are_found_and_checked(way):
+    flags = ["-Wl,--build-id"] if way == "perf's cache" or way == "link" else ["-Wl,--build-id=none"]
+    program = compile_c(INLINED, "program", *flags)
+    addresses = addresses_of(program, "shapes::Ring<long>::total")
+    expected = frames(program, addresses)
+    debug = Path(".debug/program.debug")
+    if way == "perf's cache":
+        debug = Path.home() / ".debug/.build-id" / build_id(program)[:2] / build_id(program)[2:] / "debug"
+    debug.parent.mkdir(parents=True)
+    run("objcopy", "--only-keep-debug", program, debug)
+    run("objcopy", "--strip-all", *([f"--add-gnu-debuglink={debug}"] if "link" in way else []), program)
+    if way == "stale link":
+        debug.write_bytes(debug.read_bytes() + b"\0")
+        assert not any(frames(program, addresses))
+    else:
+        assert addresses_of(program, "shapes::Ring<long>::total") == addresses
+        assert frames(program, addresses) == expected and all(expected)
+
+
+def test_a_replaced_binary_is_refused_and_a_copy_is_taken():
+    program = compile_c("hot.c", "program", "-Wl,--build-id")
+    old = build_id(program)
+    Path("kept").mkdir()
+    program.rename("kept/program")
+    assert "is gone" in probe(f"find {program} {old}")[0]
+    compile_c(INLINED, "program", "-Wl,--build-id")
+    assert "has been replaced" in probe(f"find {program} {old}")[0]
+    assert probe(f"find {program} {old} kept") == [f"kept/program\t{old}"]
+
+
+def test_the_vdso_has_names():
+    assert any("clock_gettime" in name for name in symbols("[vdso]"))
+
+
+def test_damaged_binaries_do_no_harm():
+    whole = compile_c(INLINED, "program").read_bytes()
+    addresses = addresses_of("program", "shapes::Ring<long>::total")[::8]
+    chance, requests = random.Random(1), []
+    for index in range(150):
+        damaged = bytearray(whole if index % 10 else whole[:chance.randrange(len(whole))])
+        for _ in range(60):
+            damaged[chance.randrange(len(damaged))] = chance.choice([0, 255, chance.randrange(256)])
+        Path(f"damaged-{index}").write_bytes(damaged)
+        requests += [f"find damaged-{index}", "symbols", *(f"frames {at:x}" for at in addresses)]
+    assert sum("damaged-" in line for line in probe(*requests)) == 150
