@@ -37,5 +37,5 @@ PKG_CHECK_MODULES([CHECK], [check], [have_check=yes],
 	[AC_MSG_WARN([libcheck is missing, so 'make check' will fail; install the package check])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile jitdump/perfcy-jitdump.pc])
 AC_OUTPUT

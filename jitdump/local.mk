@@ -1,0 +1,28 @@
+JITDUMP_SOURCES = %D%/bytes.c %D%/dump.c %D%/files.c %D%/formats.h %D%/function.c %D%/internal.h \
+	%D%/scope_print.c %D%/scope_record.c %D%/scopes.c %D%/writer.c
+
+lib_LTLIBRARIES += %D%/libperfcy-jitdump.la
+jitdump_libperfcy_jitdump_la_SOURCES = $(JITDUMP_SOURCES)
+jitdump_libperfcy_jitdump_la_CPPFLAGS = -D_GNU_SOURCE
+jitdump_libperfcy_jitdump_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+	-Wl,--version-script=$(srcdir)/%D%/perfcy-jitdump.map
+EXTRA_jitdump_libperfcy_jitdump_la_DEPENDENCIES = %D%/perfcy-jitdump.map
+include_HEADERS = %D%/perfcy-jitdump.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = %D%/perfcy-jitdump.pc
+
+# The same as a plain archive, so that our programs run in place with no libtool wrapper.
+noinst_LIBRARIES += %D%/libjitdump.a
+jitdump_libjitdump_a_SOURCES = $(JITDUMP_SOURCES)
+OWN_ARCHIVES += %D%/libjitdump.a
+
+noinst_PROGRAMS += %D%/example/stackvm
+jitdump_example_stackvm_SOURCES = %D%/example/analyze.c %D%/example/arm64.c %D%/example/backend.h \
+	%D%/example/compile.c %D%/example/interpret.c %D%/example/main.c %D%/example/parse.c \
+	%D%/example/runtime.c %D%/example/stackvm.h %D%/example/x86_64.c
+jitdump_example_stackvm_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/%D%
+jitdump_example_stackvm_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
+jitdump_example_stackvm_LDADD = %D%/libjitdump.a -lm
+
+LINT_CPPFLAGS += -I$(abs_srcdir)/%D%
+EXTRA_DIST += %D%/LICENSE %D%/amalgamate.sh %D%/perfcy-jitdump.map %D%/example/programs

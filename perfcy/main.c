@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the subcommand, runs it, and turns its result into a message and an exit status. */
+#include "base/phase.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
@@ -15,8 +16,11 @@ enum { EXIT_USAGE = 2 };
 static const struct command *const commands[] = { FOR_EACH_COMMAND(COMMAND_ADDRESS) NULL };
 
 static bool wants_help;
+static bool wants_time;
 
 static const struct flag common_flags[] = {
+	{ "time", 0, NULL, "print how long each of perfcy's own phases took",
+	  .is_set = &wants_time },
 	{ "help", 'h', NULL, "show this text", .is_set = &wants_help },
 	{ 0 },
 };
@@ -54,6 +58,15 @@ static bool is_any(const char *word, const char *first, const char *second)
 	return strcmp(word, first) == 0 || strcmp(word, second) == 0;
 }
 
+static struct error *run_command(const struct command *command, struct call *call)
+{
+	if (wants_time)
+		perfcy_scope_set_sink(perfcy_scope_printing_sink());
+	PHASE(command->name);
+
+	return command->run(call);
+}
+
 static struct error *run(int argc, char **argv, const struct command **command, struct call *call)
 {
 	if (is_any(argv[0], "--version", "version")) {
@@ -69,7 +82,7 @@ static struct error *run(int argc, char **argv, const struct command **command, 
 	if (!wants_help)
 		TRY(command_parse(*command, common_flags, argc, argv, call));
 	if (!wants_help)
-		return (*command)->run(call);
+		return run_command(*command, call);
 	command_print_help(*command, common_flags, stdout);
 	return NULL;
 }

@@ -9,6 +9,7 @@ perfcy_libperfcy_a_SOURCES += %D%/file.c %D%/file.h
 perfcy_libperfcy_a_SOURCES += %D%/hash.c %D%/hash.h
 perfcy_libperfcy_a_SOURCES += %D%/installed_path.c %D%/installed_path.h
 perfcy_libperfcy_a_SOURCES += %D%/memory.c %D%/memory.h
+perfcy_libperfcy_a_SOURCES += %D%/phase.h
 perfcy_libperfcy_a_SOURCES += %D%/text.c %D%/text.h
 perfcy_libperfcy_a_SOURCES += %D%/vector.c %D%/vector.h
 

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* Files in a folder that others may write to, in a process that is not ours. */
+#include "internal.h"
+
+#include <sys/resource.h>
+
+void jitlib_fail(struct jitlib_error *error, int number, const char *what, const char *path)
+{
+	if (!number || error->number)
+		return;
+	snprintf(error->message, sizeof(error->message), "%.40s %.*s: %.80s", what, PATH_MAX - 1,
+		 path, strerror(number));
+	__atomic_store_n(&error->number, number, __ATOMIC_RELEASE);
+}
+
+const char *jitlib_getenv(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+int jitlib_find_directory(const char *directory, char absolute[PATH_MAX])
+{
+	if (realpath(directory, absolute))
+		return 0;
+	if (errno != ENOENT || (mkdir(directory, 0700) != 0 && errno != EEXIST))
+		return errno;
+	return realpath(directory, absolute) ? 0 : errno;
+}
+
+int jitlib_file_name(struct jitlib_file *file, const char *directory, uint32_t number,
+		     const char *suffix)
+{
+	char part[16] = "";
+
+	if (number > 1)
+		snprintf(part, sizeof(part), "-%u", (unsigned)number);
+	int length = snprintf(file->path, sizeof(file->path), "%s/jit-%d%s%s", directory,
+			      (int)getpid(), part, suffix);
+
+	return length < (int)sizeof(file->path) ? 0 : ENAMETOOLONG;
+}
+
+int jitlib_file_open(struct jitlib_file *file, int flags)
+{
+	struct stat status;
+	int descriptor = open(
+		file->path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0600);
+
+	/* In a host that has closed stdout, what it prints must not land in our file. */
+	if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
+		int low = descriptor;
+
+		descriptor = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		close(low);
+	}
+	if (descriptor < 0)
+		return errno;
+	/* What we have just created is ours, even on a file system that maps owners. */
+	if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 1 ||
+	    (!(flags & O_EXCL) && status.st_uid != geteuid())) {
+		close(descriptor);
+		return EEXIST;
+	}
+	file->is_open = true;
+	file->descriptor = descriptor;
+	file->device = status.st_dev;
+	file->inode = status.st_ino;
+	return 0;
+}
+
+int jitlib_file_replace(struct jitlib_file *file)
+{
+	if (unlink(file->path) != 0 && errno != ENOENT)
+		return errno;
+	return jitlib_file_open(file, O_CREAT | O_EXCL | O_APPEND);
+}
+
+int jitlib_file_size(const struct jitlib_file *file, uint64_t *size)
+{
+	struct stat status;
+
+	if (!file->is_open || fstat(file->descriptor, &status) != 0 ||
+	    status.st_dev != file->device || status.st_ino != file->inode)
+		return EBADF;
+	*size = (uint64_t)status.st_size;
+	return 0;
+}
+
+int jitlib_file_append(struct jitlib_file *file, const void *data, size_t size, uint64_t *offset)
+{
+	struct rlimit limit;
+	uint64_t before;
+	ssize_t written;
+
+	if (!size)
+		return 0;
+	if (jitlib_file_size(file, &before))
+		return EBADF;
+	/* A write beyond the limit would kill the host with SIGXFSZ. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+	    before + size > limit.rlim_cur)
+		return EFBIG;
+	do
+		written = write(file->descriptor, data, size);
+	while (written < 0 && errno == EINTR);
+	if (written < 0)
+		return errno;
+	if ((size_t)written == size && !offset)
+		return 0;
+	/* Another writer may have appended since the size was taken. */
+	off_t start = lseek(file->descriptor, 0, SEEK_CUR) - written;
+
+	if ((size_t)written < size)
+		return ftruncate(file->descriptor, start) == 0 ? ENOSPC : errno;
+	*offset = (uint64_t)start;
+	return 0;
+}
+
+void jitlib_file_close(struct jitlib_file *file)
+{
+	uint64_t size;
+
+	if (!jitlib_file_size(file, &size))
+		close(file->descriptor);
+	file->is_open = false;
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The layout of the notes and scope files, for the library and their readers. Numbers are in the
+ * writer's byte order, and times are CLOCK_MONOTONIC nanoseconds.
+ * docs/jitdump-library-formats.md is the specification.
+ */
+#ifndef PERFCY_JITDUMP_FORMATS_H
+#define PERFCY_JITDUMP_FORMATS_H
+
+#include <stdint.h>
+
+/* jit-PID-notes: a header, then records. */
+
+#define NOTES_SUFFIX "-notes"
+#define NOTES_MAGIC "PCYNOTES"
+#define NOTES_VERSION 1
+
+struct notes_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t size; /* of this header */
+	uint64_t process; /* tells this process from others that had its pid */
+	uint64_t dump_time; /* the timestamp in the header of the dump that these notes are about */
+	uint32_t writers; /* opened by this process */
+	uint32_t inherited_writers; /* opened by its ancestors */
+};
+
+enum note_kind { NOTE_DATA = 1, NOTE_INLINED = 2, NOTE_FREED = 3 };
+
+/* NOTE_INLINED goes on with a name and a NUL. */
+struct note {
+	uint32_t kind;
+	uint32_t size; /* with what follows */
+	uint64_t code_index;
+	union {
+		struct {
+			uint32_t offset;
+			uint32_t size;
+		} range;
+		uint64_t time; /* NOTE_FREED */
+	};
+};
+
+/* jit-PID-scopes, jit-PID-2-scopes...: chunks, each a header and the events of one thread. */
+
+#define SCOPES_SUFFIX "-scopes"
+#define SCOPES_MAGIC "PCYSCOPE"
+#define SCOPES_VERSION 1
+
+struct scope_chunk {
+	char magic[8];
+	uint32_t version;
+	uint32_t size; /* with this header */
+	uint32_t tid;
+	uint32_t thread; /* tells apart threads that had the same tid */
+	uint64_t start_time;
+};
+
+/*
+ * An event is a 64-bit word; for SCOPE_EVENT_COUNT a 64-bit value; and a name, padded to 8 bytes.
+ * The word holds, from its lowest bit, the kind, the name's length and the time since start_time.
+ */
+enum scope_event { SCOPE_EVENT_NONE, SCOPE_EVENT_BEGIN, SCOPE_EVENT_END, SCOPE_EVENT_COUNT };
+enum { SCOPE_KIND_MASK = 3, SCOPE_LENGTH_SHIFT = 2, SCOPE_NAME_MAX = 255, SCOPE_TIME_SHIFT = 10 };
+
+#endif

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: MIT
+/* What the library's files share. Functions that return an int return 0 or an errno. */
+#ifndef PERFCY_JITDUMP_INTERNAL_H
+#define PERFCY_JITDUMP_INTERNAL_H
+
+#include "formats.h"
+#include "perfcy-jitdump.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifndef INTERNAL /* static in the single-file copy */
+#define INTERNAL __attribute__((visibility("hidden")))
+#endif
+
+static inline void jitlib_restore_errno(const int *saved)
+{
+	errno = *saved;
+}
+
+/* Leaves errno as it was when the block ends. */
+#define KEEP_ERRNO __attribute__((cleanup(jitlib_restore_errno), unused)) int saved_errno = errno
+
+static inline uint64_t jitlib_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline uint32_t jitlib_tid(void)
+{
+	return (uint32_t)syscall(SYS_gettid);
+}
+
+/* A lock whose holder cannot be cancelled in one of its system calls. */
+struct jitlib_lock {
+	pthread_mutex_t mutex;
+	int cancel_state;
+};
+
+static inline void jitlib_lock(struct jitlib_lock *lock)
+{
+	pthread_mutex_lock(&lock->mutex);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &lock->cancel_state);
+}
+
+static inline void jitlib_unlock(struct jitlib_lock *lock)
+{
+	int state = lock->cancel_state;
+
+	pthread_mutex_unlock(&lock->mutex);
+	pthread_setcancelstate(state, &state);
+}
+
+/* bytes.c */
+
+/* Zeroed, it is empty. Once memory has run out it takes no more, so one check at the end will do.
+ */
+struct jitlib_bytes {
+	char *data;
+	size_t size;
+	size_t capacity;
+	bool has_failed;
+};
+
+INTERNAL bool jitlib_grow(struct jitlib_bytes *bytes, size_t extra);
+INTERNAL void jitlib_add_decimal(struct jitlib_bytes *bytes, uint64_t number);
+/* As part of one line: control characters, line separators and invalid UTF-8 become \xNN. */
+INTERNAL void jitlib_add_escaped(struct jitlib_bytes *bytes, const char *text);
+
+static inline bool jitlib_reserve(struct jitlib_bytes *bytes, size_t extra)
+{
+	return extra <= bytes->capacity - bytes->size || jitlib_grow(bytes, extra);
+}
+
+static inline void jitlib_add(struct jitlib_bytes *bytes, const void *data, size_t size)
+{
+	if (size && jitlib_reserve(bytes, size)) {
+		memcpy(bytes->data + bytes->size, data, size);
+		bytes->size += size;
+	}
+}
+
+static inline void jitlib_add_text(struct jitlib_bytes *bytes, const char *text)
+{
+	jitlib_add(bytes, text, strlen(text));
+}
+
+/* files.c */
+
+/* Zeroed, it is closed. */
+struct jitlib_file {
+	bool is_open;
+	int descriptor;
+	dev_t device;
+	ino_t inode;
+	char path[PATH_MAX];
+};
+
+/* The first failure. Any thread may read the number, and after it the message. */
+struct jitlib_error {
+	int number;
+	char message[PATH_MAX + 128];
+};
+
+INTERNAL void jitlib_fail(struct jitlib_error *error, int number, const char *what,
+			  const char *path);
+/* NULL for a variable that is unset or empty, and in a set-uid program. */
+INTERNAL const char *jitlib_getenv(const char *name);
+/* Creates the folder if only it is missing, and gives its absolute path. */
+INTERNAL int jitlib_find_directory(const char *directory, char absolute[PATH_MAX]);
+/* Sets the path to DIRECTORY/jit-PID[-NUMBER]SUFFIX, with no number for the first. */
+INTERNAL int jitlib_file_name(struct jitlib_file *file, const char *directory, uint32_t number,
+			      const char *suffix);
+/* Opens only a regular file that is this user's and has no other name. */
+INTERNAL int jitlib_file_open(struct jitlib_file *file, int flags);
+/* Removes whatever has the name, and creates the file for appending. */
+INTERNAL int jitlib_file_replace(struct jitlib_file *file);
+/* Fails if the host has closed the descriptor, which may then be that of another file. */
+INTERNAL int jitlib_file_size(const struct jitlib_file *file, uint64_t *size);
+/* Adds all of the data in one write, or none of it. offset, if not NULL, gets where it went. */
+INTERNAL int jitlib_file_append(struct jitlib_file *file, const void *data, size_t size,
+				uint64_t *offset);
+INTERNAL void jitlib_file_close(struct jitlib_file *file);
+
+/* The records of perf's jitdump specification. */
+
+enum { DUMP_MAGIC = 0x4a695444, DUMP_VERSION = 1 };
+enum { DUMP_LOAD = 0, DUMP_MOVE = 1, DUMP_DEBUG = 2, DUMP_UNWINDING = 4 };
+
+struct dump_header {
+	uint32_t magic, version, size, elf_machine, padding, pid;
+	uint64_t time, flags;
+};
+
+struct dump_record {
+	uint32_t kind, size;
+	uint64_t time;
+};
+
+struct dump_thread {
+	uint32_t pid, tid;
+};
+
+struct dump_load {
+	struct dump_record record;
+	struct dump_thread thread;
+	uint64_t vma, address, code_size, code_index;
+};
+
+struct dump_move {
+	struct dump_record record;
+	struct dump_thread thread;
+	uint64_t vma, old_address, new_address, code_size, code_index;
+};
+
+struct dump_debug {
+	struct dump_record record;
+	uint64_t address, count;
+};
+
+struct dump_line {
+	uint64_t address;
+	uint32_t line, discriminator;
+};
+
+struct dump_unwinding {
+	struct dump_record record;
+	uint64_t size, header_size, mapped_size;
+};
+
+/* dump.c */
+
+/* One writer's hold on the dump and notes of its process. */
+struct jitlib_dump {
+	struct jitlib_file records;
+	struct jitlib_file notes;
+	void *marker;
+	uint32_t pid;
+	uint32_t writer; /* from 1 in each process */
+	uint64_t last_code_index;
+	uint64_t records_at_fork, notes_at_fork; /* sizes */
+};
+
+/* Joins the process's files, or starts them: empty, or as a copy of the parent's if there is one.
+ */
+INTERNAL void jitlib_dump_open(struct jitlib_dump *dump, const char *directory,
+			       const struct jitlib_dump *parent, struct jitlib_error *error);
+INTERNAL void jitlib_dump_close(struct jitlib_dump *dump);
+
+/* function.c */
+
+struct perfcy_function {
+	struct perfcy_jit *jit;
+	bool has_code_dump;
+	bool is_out_of_order;
+	uint32_t inlined; /* in texts, or 0, which is the function's own name */
+	uint32_t last_file; /* the same */
+	struct jitlib_bytes texts; /* each with its NUL */
+	struct jitlib_bytes entries;
+	struct jitlib_bytes data_notes;
+	struct jitlib_bytes unwinding; /* a whole record */
+	struct jitlib_bytes formatted;
+};
+
+/* Where a function goes, and what it adds to each file. */
+struct jitlib_encoding {
+	struct dump_load load; /* all but record.size is given */
+	const void *code;
+	const char *code_dump_path;
+	uint32_t code_dump_lines; /* advanced by what is added */
+	uint64_t number; /* for the heading */
+	struct jitlib_bytes code_dump, records, notes;
+};
+
+INTERNAL struct perfcy_function *jitlib_function_create(struct perfcy_jit *jit, const char *name,
+							bool has_code_dump);
+INTERNAL bool jitlib_function_has_listing(const struct perfcy_function *function);
+INTERNAL int jitlib_function_encode(struct perfcy_function *function,
+				    struct jitlib_encoding *encoding);
+/* Turns the records and notes of an earlier load into those of encoding->load and ->code. */
+INTERNAL int jitlib_function_encode_again(struct jitlib_encoding *encoding);
+
+/* scope_record.c */
+
+/* One thread's place in the scope file. Zeroed, it has none. */
+struct jitlib_recorder {
+	struct scope_chunk *chunk;
+	uint64_t *next, *end;
+	uint32_t thread;
+};
+
+/* Whether the environment asks for a recording, and its folder is there. Called once. */
+INTERNAL bool jitlib_recording_start(void);
+INTERNAL void jitlib_record(struct jitlib_recorder *recorder, enum scope_event kind,
+			    const char *name, uint64_t value);
+INTERNAL void jitlib_recorder_deinit(struct jitlib_recorder *recorder);
+
+#endif

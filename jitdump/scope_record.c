@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Records scopes in a file. Each thread fills a mapped chunk of its own, so an event needs no lock
+ * and no system call, and is in the file however the process ends.
+ */
+#include "internal.h"
+
+/* Chunks start at a page, for threads that do little, and double up to this. */
+enum { LARGEST_CHUNK = 256 << 10 };
+
+static struct {
+	struct jitlib_lock lock;
+	struct jitlib_file file;
+	struct jitlib_error error;
+	char directory[PATH_MAX];
+	uint32_t threads;
+} recording; /* the mutex is set up when the recording starts */
+
+const char *perfcy_scope_error(void)
+{
+	return __atomic_load_n(&recording.error.number, __ATOMIC_ACQUIRE) ?
+		       recording.error.message :
+		       NULL;
+}
+
+static void recording_before_fork(void)
+{
+	jitlib_lock(&recording.lock);
+}
+
+static void recording_in_parent(void)
+{
+	jitlib_unlock(&recording.lock);
+}
+
+static void recording_in_child(void)
+{
+	KEEP_ERRNO;
+
+	jitlib_file_close(&recording.file);
+	jitlib_unlock(&recording.lock);
+}
+
+bool jitlib_recording_start(void)
+{
+	const char *wanted = jitlib_getenv("PERFCY_SCOPES");
+	const char *directory = jitlib_getenv("PERFCY_JITDUMP_DIR");
+
+	if (!wanted || strcmp(wanted, "0") == 0 || !directory)
+		return false;
+	jitlib_fail(&recording.error, jitlib_find_directory(directory, recording.directory),
+		    "cannot use the folder", directory);
+	if (recording.error.number)
+		return false;
+	pthread_mutex_init(&recording.lock.mutex, NULL);
+	pthread_atfork(recording_before_fork, recording_in_parent, recording_in_child);
+	return true;
+}
+
+/* Takes the first free name: the others are from before an exec, or another copy's. */
+static int create_scope_file(void)
+{
+	int number = EEXIST;
+
+	for (uint32_t attempt = 1; number == EEXIST && attempt < 10000; attempt++) {
+		number = jitlib_file_name(&recording.file, recording.directory, attempt,
+					  SCOPES_SUFFIX);
+		if (!number)
+			number = jitlib_file_open(&recording.file, O_CREAT | O_EXCL | O_APPEND);
+	}
+	return number;
+}
+
+/* The chunk is written before it is mapped: on a full disk, a store into a hole is a SIGBUS. */
+static int map_chunk(struct jitlib_recorder *recorder, uint32_t size)
+{
+	struct scope_chunk header = { .version = SCOPES_VERSION,
+				      .size = size,
+				      .tid = jitlib_tid(),
+				      .thread = recorder->thread,
+				      .start_time = jitlib_now() };
+	uint64_t offset = 0;
+	int number = recording.file.is_open ? 0 : create_scope_file();
+
+	if (number)
+		return number;
+	/* Not from malloc(), as a fork handler comes here too. */
+	void *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (chunk == MAP_FAILED)
+		return errno;
+	memcpy(header.magic, SCOPES_MAGIC, sizeof(header.magic));
+	memcpy(chunk, &header, sizeof(header));
+	number = jitlib_file_append(&recording.file, chunk, size, &offset);
+	munmap(chunk, size);
+	if (number)
+		return number;
+	chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, recording.file.descriptor,
+		     (off_t)offset);
+	if (chunk == MAP_FAILED)
+		return errno;
+#ifdef MADV_POPULATE_WRITE
+	madvise(chunk, size, MADV_POPULATE_WRITE);
+#endif
+	recorder->chunk = chunk;
+	recorder->next = (uint64_t *)(recorder->chunk + 1);
+	recorder->end = (uint64_t *)chunk + size / sizeof(uint64_t);
+	return 0;
+}
+
+void jitlib_recorder_deinit(struct jitlib_recorder *recorder)
+{
+	if (recorder->chunk)
+		munmap(recorder->chunk, (size_t)((char *)recorder->end - (char *)recorder->chunk));
+	*recorder = (struct jitlib_recorder){ 0 };
+}
+
+static bool take_chunk(struct jitlib_recorder *recorder)
+{
+	KEEP_ERRNO;
+	uint32_t thread = recorder->thread;
+	uint32_t size = recorder->chunk ? recorder->chunk->size : (uint32_t)sysconf(_SC_PAGESIZE);
+
+	if (recorder->chunk && size < LARGEST_CHUNK)
+		size *= 2;
+	jitlib_recorder_deinit(recorder);
+	if (perfcy_scope_error())
+		return false;
+	jitlib_lock(&recording.lock);
+	recorder->thread = thread ? thread : ++recording.threads;
+	jitlib_fail(&recording.error, map_chunk(recorder, size), "cannot write",
+		    recording.file.path);
+	jitlib_unlock(&recording.lock);
+	return recorder->chunk;
+}
+
+void jitlib_record(struct jitlib_recorder *recorder, enum scope_event kind, const char *name,
+		   uint64_t value)
+{
+	size_t length = *name ? strnlen(name, SCOPE_NAME_MAX) : 0;
+	size_t name_word = kind == SCOPE_EVENT_COUNT ? 2 : 1;
+	size_t words = name_word + (length + 7) / 8;
+
+	if ((!recorder->chunk || words > (size_t)(recorder->end - recorder->next)) &&
+	    !take_chunk(recorder))
+		return;
+	uint64_t *event = recorder->next;
+	uint64_t time = kind == SCOPE_EVENT_COUNT ? 0 : jitlib_now() - recorder->chunk->start_time;
+
+	if (kind == SCOPE_EVENT_COUNT)
+		event[1] = value;
+	if (length)
+		memcpy(event + name_word, name, length);
+	/* Last, so that an event is there whole or not at all. */
+	__atomic_store_n(event, kind | length << SCOPE_LENGTH_SHIFT | time << SCOPE_TIME_SHIFT,
+			 __ATOMIC_RELEASE);
+	recorder->next += words;
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+/* Keeps each thread's stack of scopes, so that sinks see only begins and ends that match. */
+#include "internal.h"
+
+struct open_scope {
+	const char *name;
+	const struct perfcy_scope_sink *sink; /* that saw it begin */
+};
+
+struct scope_thread {
+	/* Scopes too deep for the sinks are kept too, or their ends would close the wrong ones. */
+	struct open_scope *stack;
+	size_t depth, capacity;
+	size_t lost; /* begun after memory ran out */
+	bool is_known; /* its end will be noticed */
+	struct jitlib_recorder recorder;
+};
+
+/* On at first, so that the first scope looks at the environment. */
+int perfcy_scopes_are_on = 1;
+
+static const struct perfcy_scope_sink *current_sink;
+static bool is_recording;
+static bool has_key;
+static pthread_key_t thread_key;
+static __thread struct scope_thread this_thread;
+
+static void end_innermost(struct scope_thread *thread)
+{
+	struct open_scope scope = thread->stack[--thread->depth];
+
+	if (thread->depth >= PERFCY_SCOPE_DEPTH)
+		return;
+	if (is_recording)
+		jitlib_record(&thread->recorder, SCOPE_EVENT_END, "", 0);
+	if (scope.sink && scope.sink->end)
+		scope.sink->end(scope.sink->user, scope.name);
+}
+
+static void end_thread(void *argument)
+{
+	struct scope_thread *thread = argument;
+
+	while (thread->depth)
+		end_innermost(thread);
+	jitlib_recorder_deinit(&thread->recorder);
+	free(thread->stack);
+	*thread = (struct scope_thread){ 0 };
+}
+
+static void end_exiting_thread(void)
+{
+	end_thread(&this_thread);
+}
+
+/* A copy of the library in a plugin that is unloaded must not be called as threads end. */
+__attribute__((destructor)) static void forget_threads(void)
+{
+	if (__atomic_exchange_n(&has_key, false, __ATOMIC_ACQ_REL))
+		pthread_key_delete(thread_key);
+}
+
+/* The child is inside the scopes that its parent was in, but has a file of its own. */
+static void scopes_in_child(void)
+{
+	struct scope_thread *thread = &this_thread;
+
+	jitlib_recorder_deinit(&thread->recorder);
+	for (size_t i = 0; i < thread->depth && i < PERFCY_SCOPE_DEPTH; i++)
+		jitlib_record(&thread->recorder, SCOPE_EVENT_BEGIN, thread->stack[i].name, 0);
+}
+
+static void start_scopes_once(void)
+{
+	KEEP_ERRNO;
+
+	__atomic_store_n(&has_key, pthread_key_create(&thread_key, end_thread) == 0,
+			 __ATOMIC_RELEASE);
+	atexit(end_exiting_thread);
+	is_recording = jitlib_recording_start();
+	if (is_recording)
+		pthread_atfork(NULL, NULL, scopes_in_child);
+	__atomic_store_n(&perfcy_scopes_are_on, is_recording, __ATOMIC_RELAXED);
+}
+
+static void start_scopes(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start_scopes_once);
+}
+
+/* The calling thread's state, or NULL if nothing wants scopes. */
+static struct scope_thread *enter(void)
+{
+	struct scope_thread *thread = &this_thread;
+
+	if (thread->is_known)
+		return thread;
+	start_scopes();
+	if (!PERFCY_SCOPES_ARE_ON())
+		return NULL;
+	KEEP_ERRNO;
+
+	if (__atomic_load_n(&has_key, __ATOMIC_ACQUIRE))
+		pthread_setspecific(thread_key, thread);
+	thread->is_known = true;
+	return thread;
+}
+
+/* Scopes stay on after the sink is taken away, as those that are open must still be ended. */
+void perfcy_scope_set_sink(const struct perfcy_scope_sink *sink)
+{
+	if (sink && sink->size < sizeof(*sink))
+		sink = NULL;
+	start_scopes();
+	__atomic_store_n(&current_sink, sink, __ATOMIC_RELEASE);
+	if (sink)
+		__atomic_store_n(&perfcy_scopes_are_on, 1, __ATOMIC_RELAXED);
+}
+
+static bool grow_stack(struct scope_thread *thread)
+{
+	KEEP_ERRNO;
+	size_t capacity = thread->capacity ? 2 * thread->capacity : 16;
+	struct open_scope *stack = realloc(thread->stack, capacity * sizeof(*stack));
+
+	if (stack) {
+		thread->stack = stack;
+		thread->capacity = capacity;
+	}
+	return stack;
+}
+
+void perfcy_scope_begin_call(const char *name)
+{
+	struct scope_thread *thread = enter();
+
+	if (!thread)
+		return;
+	if (thread->lost || (thread->depth == thread->capacity && !grow_stack(thread))) {
+		thread->lost++;
+		return;
+	}
+	struct open_scope scope = { name ? name : "(unnamed)",
+				    __atomic_load_n(&current_sink, __ATOMIC_ACQUIRE) };
+
+	thread->stack[thread->depth++] = scope;
+	if (thread->depth > PERFCY_SCOPE_DEPTH)
+		return;
+	if (scope.sink && scope.sink->begin)
+		scope.sink->begin(scope.sink->user, scope.name);
+	if (is_recording)
+		jitlib_record(&thread->recorder, SCOPE_EVENT_BEGIN, scope.name, 0);
+}
+
+void perfcy_scope_end_call(const char *name)
+{
+	struct scope_thread *thread = enter();
+
+	if (!thread)
+		return;
+	if (thread->lost) {
+		thread->lost--;
+		return;
+	}
+	for (size_t depth = thread->depth; depth; depth--) {
+		const char *open = thread->stack[depth - 1].name;
+
+		if (!name || open == name || strcmp(open, name) == 0) {
+			while (thread->depth >= depth)
+				end_innermost(thread);
+			return;
+		}
+	}
+}
+
+void perfcy_count_call(const char *name, uint64_t value)
+{
+	struct scope_thread *thread = enter();
+
+	if (!thread || !name)
+		return;
+	const struct perfcy_scope_sink *sink = __atomic_load_n(&current_sink, __ATOMIC_ACQUIRE);
+
+	if (sink && sink->count)
+		sink->count(sink->user, name, value);
+	if (is_recording)
+		jitlib_record(&thread->recorder, SCOPE_EVENT_COUNT, name, value);
+}
