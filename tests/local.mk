@@ -35,5 +35,6 @@ tests_unit_unit_SOURCES += tests/unit/test_range_history.c
 # record/, profile/, finish/ and view/
 
 # jitdump/
+tests_unit_unit_SOURCES += tests/unit/test_scopes.c
 
 # pmu-tables/

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The scopes that programs recorded with the jitdump library, on the samples' clock. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct scope_counter {
+	const char *name;
+	uint64_t value;
+};
+
+/* All the passes through one path of scopes, in every thread and process. */
+struct scope {
+	const char *name;
+	const char *path; /* "compile > emit" */
+	const struct scope *parent;
+	uint64_t calls;
+	uint64_t nanoseconds; /* with its children */
+	VECTOR(struct scope_counter) counters;
+};
+
+struct scope_log;
+
+struct scope_log *scope_log_create(void);
+void scope_log_destroy(struct scope_log *log);
+/* Whether a file of this base name is one that the library writes scopes to. */
+bool scope_log_is_named(const char *name);
+MUST_CHECK struct error *scope_log_add(struct scope_log *log, const char *path,
+				       struct warnings *warnings);
+/* The innermost scope that the thread was in, or NULL. Add every file first. */
+const struct scope *scope_log_find(struct scope_log *log, uint32_t tid, uint64_t time);
+/* Every scope, parents first. */
+const struct scope *const *scope_log_scopes(struct scope_log *log, size_t *count);
