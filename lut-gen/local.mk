@@ -1,0 +1,16 @@
+noinst_PROGRAMS += lut-gen/lut-gen
+lut_gen_lut_gen_LDADD = $(PERFCY_LIBS)
+lut_gen_lut_gen_DEPENDENCIES = $(PERFCY_ARCHIVES)
+lut_gen_lut_gen_SOURCES = %D%/main.c
+lut_gen_lut_gen_SOURCES += %D%/collapse.c %D%/collapse.h
+lut_gen_lut_gen_SOURCES += %D%/corrections.c %D%/corrections.h
+lut_gen_lut_gen_SOURCES += %D%/generate.c %D%/generate.h
+lut_gen_lut_gen_SOURCES += %D%/harvest.c %D%/harvest.h
+lut_gen_lut_gen_SOURCES += %D%/mca.c %D%/mca.h
+lut_gen_lut_gen_SOURCES += %D%/recipes.c %D%/recipes.h
+EXTRA_DIST += %D%/forms %D%/tables
+
+# The tables are committed, so only this needs LLVM.
+.PHONY: cost-tables
+cost-tables: lut-gen/lut-gen$(EXEEXT)
+	lut-gen/lut-gen generate $(top_srcdir)/lut-gen $(top_srcdir)/lut-gen/tables

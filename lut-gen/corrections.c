@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lut-gen/corrections.h"
+
+#include "cost/access.h"
+
+#include <math.h>
+#include <string.h>
+
+#define PLACEHOLDER_LATENCY 10000
+#define PLACEHOLDER_CY 2500
+#define EVEX_PREFIX 0x62
+
+struct correction {
+	const struct recipe *recipe;
+	const struct sheet *model;
+	uint64_t divider; /* a port that we add, or 0 if the model has its own */
+	const char *key;
+	const struct operation *operation;
+	struct cost cost;
+};
+
+static bool key_matches(const char *patterns, const char *key)
+{
+	AUTO_FREE char *word = xstrdup(key);
+	char *space = strchr(word, ' ');
+
+	if (space)
+		*space = '_';
+	return patterns && matches_any(patterns, word);
+}
+
+static void set_by_rule(struct cost *cost, double cycles, uint32_t slots)
+{
+	uint32_t time = lround(cycles * 100);
+
+	*cost = (struct cost){ time, time, time, slots, SOURCE_RULE };
+}
+
+/* A division holds the divider, but leaves its port to other work after a cycle. */
+static void move_to_divider(struct correction *correction)
+{
+	struct cost *cost = &correction->cost;
+	uint32_t held = 0;
+
+	for (unsigned i = 0; i < cost->use_count; i++)
+		if (cost->uses[i].time > 100) {
+			held = MAX(held,
+				   cost->uses[i].time / __builtin_popcountll(cost->uses[i].ports));
+			cost->uses[i].time = 100;
+		}
+	if (held <= 100) {
+		/* The model has it fully pipelined, which no divider is. */
+		held = MAX(cost->bypass / 350, 1) * (strstr(correction->key, " z") ? 300 :
+						     strstr(correction->key, " y") ? 200 :
+										     100);
+		cost->source = SOURCE_RULE;
+	}
+	cost_add_use(cost, correction->divider, held);
+}
+
+/* The latency of the same work on a register, as "add r64,i" for "add m64,i". */
+static uint32_t latency_without_memory(const struct correction *correction)
+{
+	AUTO_FREE char *key = xstrdup(correction->key);
+	char *memory = strstr(key, " m");
+	struct cost cost;
+
+	if (memory)
+		memory[1] = 'r';
+	return memory && sheet_get_cost(correction->model, key, &cost) ? cost.latency : 100;
+}
+
+static void fuse_micro_ops(struct correction *correction)
+{
+	const struct operation *operation = correction->operation;
+	struct cost *cost = &correction->cost;
+
+	if (operation->is_stack_step && cost->slots > 100)
+		cost->slots -= 100;
+	if (operation->stores && cost->slots > 100)
+		cost->slots -= 100;
+	if (operation->loads && cost->slots > 100 + 100U * operation->stores)
+		cost->slots -= 100;
+}
+
+static void correct_x86(struct correction *correction)
+{
+	const struct recipe *recipe = correction->recipe;
+	const struct operation *operation = correction->operation;
+	const char *key = correction->key;
+	struct cost *cost = &correction->cost;
+
+	if (recipe->counts_unfused)
+		fuse_micro_ops(correction);
+	if (operation->loads && operation->stores)
+		cost->bypass = latency_without_memory(correction);
+	else if (operation->stores && key_matches("mov* vmov* push*", key))
+		cost->latency = cost->bypass = 100;
+	if (key_matches("nop endbr*", key))
+		set_by_rule(cost, 0, 100);
+	else if (key_matches("lock_* xchg_m* xchg_*,m*", key))
+		set_by_rule(cost, recipe->locked, cost->slots);
+	else if (key_matches("rep_*", key))
+		set_by_rule(cost, recipe->repeat_start, 100);
+	else if (correction->divider && key_matches("*div[sp][sd]_* *sqrt[sp][sd]_*", key) &&
+		 !strstr(key, "rsqrt"))
+		move_to_divider(correction);
+}
+
+static void correct(struct correction *correction)
+{
+	struct cost *cost = &correction->cost;
+	const struct recipe *recipe = correction->recipe;
+
+	cost->slots = MAX(cost->slots, 100);
+	cost->bypass = MIN(cost->bypass, cost->latency);
+	if (recipe->architecture == ARCHITECTURE_X86_64)
+		correct_x86(correction);
+	if (cost->latency == PLACEHOLDER_LATENCY) {
+		*cost = (struct cost){ PLACEHOLDER_CY, PLACEHOLDER_LATENCY, PLACEHOLDER_LATENCY,
+				       100, SOURCE_PLACEHOLDER };
+		return;
+	}
+	if (key_matches(recipe->eliminated, correction->key) && (cost->latency || cost->use_count))
+		set_by_rule(cost, 0, 100);
+	/* LLVM's own figure leaves out the front end, or has another width for it. */
+	double least = MAX(port_pressure(cost->uses, cost->use_count, NULL),
+			   cost->slots / recipe->parameters.width);
+
+	cost->cy =
+		MAX(lround(least), cost->source == SOURCE_RULE && !cost->use_count ? cost->cy : 0);
+}
+
+static uint64_t add_ports(const struct recipe *recipe, const struct sheet *model,
+			  struct sheet *sheet)
+{
+	const char *ports = sheet_get(model, "@ports");
+	unsigned count = 0;
+
+	sheet_set(sheet, "@ports", ports);
+	if (recipe->architecture != ARCHITECTURE_X86_64 || strstr(ports, "FPDivider"))
+		return 0;
+	for (struct span rest = span_of(ports); span_next_word(&rest).length;)
+		count++;
+	AUTO_FREE char *more = xasprintf("%s FPDivider", ports);
+
+	sheet_set(sheet, "@ports", more);
+	return 1ULL << count;
+}
+
+void correct_model(const struct recipe *recipe, const struct forms *forms, struct decoder *decoder,
+		   const struct sheet *model, struct sheet *sheet)
+{
+	struct correction correction = { recipe, model, add_ports(recipe, model, sheet) };
+	struct decoded decoded;
+	/* A model without AVX-512 still has figures for its narrower forms. */
+	bool lacks_evex =
+		recipe->architecture == ARCHITECTURE_X86_64 && !sheet_get(model, "vaddps z,z,z");
+
+	VECTOR_FOR_EACH (form, &forms->list) {
+		if (!sheet_get_cost(model, form->key, &correction.cost) ||
+		    (lacks_evex && form->example.bytes[0] == EVEX_PREFIX))
+			continue;
+		decoder_decode(decoder, form->example.bytes, form->example.size, 0, &decoded);
+		correction.key = form->key;
+		correction.operation = &decoded.operation;
+		correct(&correction);
+		sheet_set_cost(sheet, form->key, &correction.cost);
+	}
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lut-gen/generate.h"
+
+#include "base/file.h"
+#include "lut-gen/collapse.h"
+#include "lut-gen/corrections.h"
+#include "lut-gen/harvest.h"
+#include "lut-gen/mca.h"
+
+#include <math.h>
+#include <string.h>
+
+/* What the tables of one architecture share. */
+struct workshop {
+	const struct generation *generation;
+	struct decoder *decoder;
+	struct forms forms;
+	struct llvm llvm;
+};
+
+static void workshop_deinit(struct workshop *workshop)
+{
+	decoder_destroy_at(&workshop->decoder);
+	forms_deinit(&workshop->forms);
+	llvm_deinit(&workshop->llvm);
+}
+
+static struct error *workshop_prepare(struct workshop *workshop, enum architecture architecture)
+{
+	const struct generation *generation = workshop->generation;
+	AUTO_FREE char *path =
+		xasprintf("%s/forms/%s.tsv", generation->source, architecture_folder(architecture));
+
+	TRY(decoder_create(architecture, &workshop->decoder));
+	forms_sweep(&workshop->forms, workshop->decoder, architecture);
+	TRY(harvest_read(&workshop->forms, workshop->decoder, path));
+	return llvm_init(&workshop->llvm, generation->llvm_suffix, architecture, &workshop->forms);
+}
+
+static struct error *add_model(const struct workshop *workshop, const struct recipe *recipe,
+			       struct sheet *sheet)
+{
+	CLEANUP(sheet_deinit) struct sheet model = { 0 };
+
+	TRY(llvm_read_model(&workshop->llvm, recipe->llvm_cpu, recipe->port_prefix,
+			    &workshop->forms, &model));
+	correct_model(recipe, &workshop->forms, workshop->decoder, &model, sheet);
+	return NULL;
+}
+
+/* A library holds code for every CPU, and all of it should have a cost. */
+static struct error *borrow(const struct workshop *workshop, const struct recipe *recipe,
+			    struct sheet *sheet)
+{
+	CLEANUP(sheet_deinit) struct sheet lent = { 0 };
+	const struct recipe *lender = recipes;
+	struct cost cost;
+
+	while (strcmp(lender->name, recipe->lender) != 0)
+		lender++;
+	TRY(add_model(workshop, lender, &lent));
+	VECTOR_FOR_EACH (form, &workshop->forms.list) {
+		if (!form->sightings || sheet_get(sheet, form->key) ||
+		    !sheet_get_cost(&lent, form->key, &cost))
+			continue;
+		cost.use_count = 0;
+		cost.source = SOURCE_BORROWED;
+		sheet_set_cost(sheet, form->key, &cost);
+	}
+	return NULL;
+}
+
+static void add_heading(const struct recipe *recipe, struct sheet *sheet)
+{
+	bool is_x86 = recipe->architecture == ARCHITECTURE_X86_64;
+	struct cpu_parameters parameters = recipe->parameters;
+	struct cost cost;
+
+	if (sheet_get_cost(sheet, is_x86 ? "mov r64,m64" : "ldr x,[x]", &cost))
+		parameters.load = cost.latency / 100.0;
+	if (sheet_get_cost(sheet, is_x86 ? "movaps x,m128" : "ldr q,[x]", &cost))
+		parameters.vector_load = cost.latency / 100.0;
+	for (const struct parameter_name *name = parameter_names; name->key; name++)
+		sheet_set_number(sheet, name->key, *parameter_in(&parameters, name));
+	sheet_set(sheet, "@format", TABLE_FORMAT);
+	sheet_set(sheet, "@architecture", architecture_name(recipe->architecture));
+	if (recipe->fusion)
+		sheet_set(sheet, "@fusion", recipe->fusion);
+}
+
+static struct error *add_measurements(const struct workshop *workshop, const struct recipe *recipe,
+				      struct sheet *sheet)
+{
+	CLEANUP(sheet_deinit) struct sheet measurements = { 0 };
+	CLEANUP(buffer_deinit) struct buffer origin = { 0 };
+	AUTO_FREE char *path =
+		xasprintf("%s/measured/%s.tsv", workshop->generation->source, recipe->name);
+
+	if (path_is_regular_file(path)) {
+		TRY(sheet_read(&measurements, path));
+		sheet_apply_measurements(sheet, &measurements);
+		buffer_printf(&origin, "%s, else ",
+			      sheet_get(&measurements, "@origin") ?: "measured");
+	}
+	buffer_printf(&origin, "LLVM %u's model", workshop->llvm.version);
+	sheet_set(sheet, "@origin", origin.data);
+	return NULL;
+}
+
+static void report(const struct workshop *workshop, const char *name, const struct sheet *sheet)
+{
+	size_t forms = 0;
+	size_t measured = 0;
+	size_t borrowed = 0;
+	size_t placeholders = 0;
+	struct cost cost;
+
+	for (size_t i = 0; i < sheet->values.count; i++) {
+		if (!sheet_get_cost(sheet, sheet_key(sheet, i), &cost))
+			continue;
+		forms++;
+		measured += source_is_measured(cost.source);
+		borrowed += cost.source == SOURCE_BORROWED;
+		placeholders += cost.source == SOURCE_PLACEHOLDER;
+	}
+	AUTO_FREE char *line = xasprintf(
+		"%s: %zu forms, of which %zu measured, %zu borrowed and %zu placeholders; no figures "
+		"for %zu",
+		name, forms, measured, borrowed, placeholders,
+		workshop->forms.list.count - MIN(forms, workshop->forms.list.count));
+
+	workshop->generation->report(line);
+}
+
+static struct error *generate(const struct workshop *workshop, const struct recipe *recipe)
+{
+	CLEANUP(sheet_deinit) struct sheet sheet = { 0 };
+	AUTO_FREE char *folder =
+		path_join(workshop->generation->output, architecture_folder(recipe->architecture));
+	AUTO_FREE char *path = xasprintf("%s/%s.lut", folder, recipe->name);
+
+	TRY(add_model(workshop, recipe, &sheet));
+	TRY(borrow(workshop, recipe, &sheet));
+	add_heading(recipe, &sheet);
+	TRY(add_measurements(workshop, recipe, &sheet));
+	report(workshop, recipe->name, &sheet);
+	sheet_add_fallbacks(&sheet, &workshop->forms);
+	/* Writing the file says what is wrong, if these fail. */
+	mkdir(workshop->generation->output, 0777);
+	mkdir(folder, 0777);
+	return sheet_write(
+		&sheet,
+		"# Made by 'make cost-tables'; do not edit. See docs/cost-tables.md.\n"
+		"# KEY, a tab, then: Cy, latency, bypass latency, slots, ports, source.\n",
+		path);
+}
+
+static bool is_wanted(const struct generation *generation, const struct recipe *recipe)
+{
+	for (char *const *name = generation->names; *name; name++)
+		if (strcmp(*name, recipe->name) == 0)
+			return true;
+	return !*generation->names;
+}
+
+static struct error *generate_for(const struct generation *generation,
+				  enum architecture architecture)
+{
+	CLEANUP(workshop_deinit) struct workshop workshop = { generation };
+
+	for (const struct recipe *recipe = recipes; recipe->name; recipe++) {
+		if (recipe->architecture != architecture || !is_wanted(generation, recipe))
+			continue;
+		if (!workshop.decoder)
+			TRY(workshop_prepare(&workshop, architecture));
+		TRY(generate(&workshop, recipe));
+	}
+	return NULL;
+}
+
+struct error *generate_tables(const struct generation *generation)
+{
+	for (char *const *name = generation->names; *name; name++) {
+		const struct recipe *recipe = recipes;
+
+		while (recipe->name && strcmp(recipe->name, *name) != 0)
+			recipe++;
+		if (!recipe->name)
+			return error_usage("lut-gen/recipes.c has no table named '%s'", *name);
+	}
+	TRY(generate_for(generation, ARCHITECTURE_X86_64));
+	return generate_for(generation, ARCHITECTURE_ARM64);
+}

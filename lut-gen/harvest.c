@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lut-gen/harvest.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "code/binary.h"
+
+#include <string.h>
+
+struct error *harvest_binary(struct forms *forms, struct decoder *decoder,
+			     enum architecture architecture, const char *path)
+{
+	CLEANUP(binary_destroy_at) struct binary *binary = NULL;
+	size_t count;
+
+	TRY(binary_open(path, &binary));
+	if (binary_architecture(binary) != architecture)
+		return error_new("%s is not %s code", path, architecture_name(architecture));
+	const struct symbol *symbols = binary_symbols(binary, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *bytes = binary_bytes(binary, symbols[i].address, symbols[i].size);
+		uint32_t taken;
+
+		for (uint64_t at = 0; bytes && at < symbols[i].size; at += taken) {
+			struct form *form = forms_offer(forms, decoder, bytes + at,
+							symbols[i].size - at, &taken);
+
+			/* What follows is probably data. */
+			if (!form)
+				break;
+			form->sightings++;
+		}
+	}
+	return NULL;
+}
+
+static struct error *read_line(struct forms *forms, struct decoder *decoder, struct span line)
+{
+	struct span key = span_next_field(&line, '\t');
+	struct example example = { 0 };
+
+	for (line = span_trim(line); line.length; line.text += 2, line.length -= 2) {
+		uint64_t byte;
+
+		if (line.length < 2 || example.size == LONGEST_INSTRUCTION ||
+		    !span_to_u64((struct span){ line.text, 2 }, 16, &byte))
+			return error_new("expected a key, a tab and an instruction in hex");
+		example.bytes[example.size++] = byte;
+	}
+	struct form *form = example.size ?
+				    forms_offer(forms, decoder, example.bytes, example.size, NULL) :
+				    NULL;
+
+	if (!form || !span_equals(key, form->key))
+		return error_new("the example for '%.*s' now decodes as '%s'; harvest again",
+				 SPAN_ARGUMENTS(key), form ? form->key : "nothing");
+	form->sightings++;
+	return NULL;
+}
+
+struct error *harvest_read(struct forms *forms, struct decoder *decoder, const char *path)
+{
+	CLEANUP(input_file_deinit) struct input_file file = { 0 };
+	struct span line;
+
+	TRY(input_file_open(&file, path));
+	struct line_reader lines = line_reader_over(file.data, file.size);
+
+	while (line_reader_next(&lines, &line))
+		if (span_trim(line).length && line.text[0] != '#')
+			TRY(error_wrap(read_line(forms, decoder, line), "%s:%zu", path,
+				       lines.number));
+	return NULL;
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+	return strcmp(((const struct form *)first)->key, ((const struct form *)second)->key);
+}
+
+struct error *harvest_write(const struct forms *forms, const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+	AUTO_VECTOR(struct form) sorted = { 0 };
+
+	VECTOR_FOR_EACH (form, &forms->list)
+		VECTOR_PUSH(&sorted, *form);
+	VECTOR_SORT(&sorted, compare_keys);
+	buffer_add_text(&text, "# Forms seen in real programs, with an example of each. Made by "
+			       "'lut-gen harvest'.\n");
+	VECTOR_FOR_EACH (form, &sorted) {
+		buffer_printf(&text, "%s\t", form->key);
+		for (unsigned i = 0; i < form->example.size; i++)
+			buffer_printf(&text, "%02x", form->example.bytes[i]);
+		buffer_add_text(&text, "\n");
+	}
+	return write_file(path, text.data, text.size, 0666);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * LLVM's models say nothing of these, so they are round figures for each family, not measurements.
+ * A table's file in measured/ overrides them.
+ */
+#include "lut-gen/recipes.h"
+
+#define VECTOR_MOVES \
+	"mov[au]p[sd]_x,x movdq[au]_x,x vmov[au]p[sd]_[xyz],[xyz] vmovdq[au]*_[xyz],[xyz]"
+#define ALL_MOVES "mov_r32,r32 mov_r64,r64 " VECTOR_MOVES
+
+#define INTEL(cpu, prefix) \
+	.name = (cpu), .architecture = ARCHITECTURE_X86_64, .llvm_cpu = (cpu), \
+	.port_prefix = (prefix), .lender = "icelake-server", \
+	.fusion = "cmp test add sub and inc dec", .counts_unfused = true, .locked = 18, \
+	.repeat_start = 25
+#define INTEL_PARAMETERS(slots, renamed) \
+	{ \
+		.width = (slots), .taken = 1, .forward = 5, .forward_renamed = (renamed), \
+		.forward_vector = 6, .forward_failed = 16, .copy_bytes = 32, .repeat = 2 \
+	}
+
+#define ZEN(table, cpu, prefix) \
+	.name = (table), .architecture = ARCHITECTURE_X86_64, .llvm_cpu = (cpu), \
+	.port_prefix = (prefix), .lender = "znver4", .eliminated = ALL_MOVES, .repeat_start = 25
+#define ZEN_PARAMETERS(slots, renamed) \
+	{ \
+		.width = (slots), .taken = 1, .forward = 7, .forward_renamed = (renamed), \
+		.forward_vector = 9, .forward_failed = 19, .copy_bytes = 32, .repeat = 3 \
+	}
+#define ZEN3_FUSION "cmp test add sub and or xor inc dec"
+
+#define ARM(cpu, prefix) \
+	.name = (cpu), .architecture = ARCHITECTURE_ARM64, .llvm_cpu = (cpu), \
+	.port_prefix = (prefix), .lender = "neoverse-v2"
+#define ARM_PARAMETERS(slots, between_taken) \
+	{ \
+		.width = (slots), .taken = (between_taken), .forward = 5, .forward_renamed = 5, \
+		.forward_vector = 7, .forward_failed = 11, .copy_bytes = 16 \
+	}
+#define ARM_FUSION "cmp cmn tst adds subs ands"
+
+const struct recipe recipes[] = {
+	{ INTEL("skylake", "SKL"), .eliminated = ALL_MOVES, .parameters = INTEL_PARAMETERS(4, 5) },
+	{ INTEL("skylake-avx512", "SKX"), .eliminated = ALL_MOVES,
+	  .parameters = INTEL_PARAMETERS(4, 5) },
+	/* A microcode update turned off the elimination of integer moves. */
+	{ INTEL("icelake-server", "ICX"), .eliminated = VECTOR_MOVES,
+	  .parameters = INTEL_PARAMETERS(5, 5) },
+	{ INTEL("alderlake", "ADLP"), .eliminated = ALL_MOVES,
+	  .parameters = INTEL_PARAMETERS(6, 0) },
+	{ INTEL("sapphirerapids", "SPR"), .eliminated = ALL_MOVES,
+	  .parameters = INTEL_PARAMETERS(6, 0) },
+	{ ZEN("znver2", "znver2", "Zn2"), .fusion = "cmp test", .locked = 17,
+	  .parameters = ZEN_PARAMETERS(5, 0) },
+	{ ZEN("znver3", "znver3", "Zn3"), .fusion = ZEN3_FUSION, .locked = 8,
+	  .parameters = ZEN_PARAMETERS(6, 0) },
+	{ ZEN("znver3-llvm", "znver3", "Zn3"), .fusion = ZEN3_FUSION, .locked = 8,
+	  .parameters = ZEN_PARAMETERS(6, 0) },
+	{ ZEN("znver4", "znver4", "Zn4"), .fusion = ZEN3_FUSION, .locked = 8,
+	  .parameters = ZEN_PARAMETERS(6, 0) },
+
+	{ ARM("cortex-a72", "A57Unit"), .parameters = ARM_PARAMETERS(3, 2) },
+	{ ARM("neoverse-n1", "N1Unit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(4, 1) },
+	{ ARM("neoverse-v1", "V1Unit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(8, 1) },
+	{ ARM("neoverse-n2", "N2Unit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(5, 1) },
+	{ ARM("neoverse-v2", "V2Unit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(6, 1) },
+	{ ARM("apple-m1", "CyUnit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(8, 1) },
+	{ 0 },
+};
+
+const char *architecture_folder(enum architecture architecture)
+{
+	return architecture == ARCHITECTURE_X86_64 ? "x86" : "arm64";
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What goes into each table beside LLVM's model and the measurements. */
+#pragma once
+
+#include "base/architecture.h"
+#include "cost/row.h"
+
+struct recipe {
+	const char *name;
+	enum architecture architecture;
+	const char *llvm_cpu;
+	const char *port_prefix; /* of LLVM's names, to be left out */
+	const char *lender; /* LLVM's CPU for what real libraries use and this one lacks */
+	const char *fusion; /* the mnemonics that fuse with a conditional branch */
+	const char
+		*eliminated; /* patterns of the moves that take no time, with '_' for the space */
+	bool counts_unfused; /* LLVM gives micro-ops as the ports see them, not the front end */
+	double locked; /* cycles for an uncontended atomic update on x86 */
+	double repeat_start; /* cycles for a rep instruction that repeats no times */
+	struct cpu_parameters parameters; /* but for the load latencies, which come from the rows */
+};
+
+/* Ends with a NULL name. */
+extern const struct recipe recipes[];
+
+/* As in tables/ and LUT_ARCH. */
+const char *architecture_folder(enum architecture architecture);

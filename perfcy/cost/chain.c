@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Dependency chains. Each step is two nodes: 2n is its result, and 2n + 1 the update of its base
+ * register, which does not wait for the access. An edge weighs the time from one being ready to
+ * the next being ready, in hundredths of a cycle.
+ */
+#include "cost/path.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ONE_CYCLE 100
+/* The search ends by itself; this keeps a huge, tangled loop from taking long about it. */
+#define MOST_PASSES 200
+
+struct edge {
+	uint32_t from;
+	uint32_t to;
+	uint32_t time;
+	uint32_t distance; /* in iterations */
+};
+
+struct node {
+	int64_t ready;
+	uint32_t edge; /* the one that made it wait longest, or NO_INDEX */
+	uint32_t visit;
+	bool is_on_chain;
+};
+
+struct graph {
+	const struct path *path;
+	const struct cpu_parameters *cpu;
+	VECTOR(struct edge) edges; /* in the order of the nodes that they lead to */
+	struct node *nodes;
+	uint32_t node_count;
+	uint32_t writers[REGISTER_COUNT];
+};
+
+static bool steps_base(const struct operation *operation)
+{
+	return !operation->is_stack_step &&
+	       (operation->step || operation->step_register != NO_REGISTER);
+}
+
+static void note_writes(struct graph *graph, uint32_t step)
+{
+	const struct operation *operation = path_operation(graph->path, step);
+
+	if (steps_base(operation) && operation->address.base != NO_REGISTER)
+		graph->writers[operation->address.base] = 2 * step + 1;
+	for (unsigned i = 0; i < operation->writes.count; i++)
+		graph->writers[operation->writes.items[i]] = 2 * step;
+}
+
+static void add_input(struct graph *graph, uint8_t number, uint32_t to, uint32_t time)
+{
+	uint32_t from = graph->writers[number];
+
+	if (from != NO_INDEX)
+		VECTOR_PUSH(&graph->edges, (struct edge){ from, to, time, from / 2 >= to / 2 });
+}
+
+/* Some cores pass a word from store to load by renaming, when both spell its address alike. */
+static bool can_be_renamed(const struct operation *store, const struct operation *load,
+			   const struct feed *feed)
+{
+	return load->access_size >= 4 && load->access_size == store->access_size &&
+	       load->address.base != NO_REGISTER && load->address.base == store->address.base &&
+	       load->address.index == store->address.index &&
+	       (load->address.offset == store->address.offset || load->is_stack_step);
+}
+
+static uint32_t forwarding_time(const struct graph *graph, const struct operation *load,
+				const struct feed *feed)
+{
+	const struct cpu_parameters *cpu = graph->cpu;
+	const struct operation *store = path_operation(graph->path, feed->store);
+	const struct cost *cost = load->cost;
+	double plain_load = 100 * (load->is_vector ? cpu->vector_load : cpu->load);
+	double work = load->stores || load->reads.count ? cost->bypass :
+							  MAX(cost->latency - plain_load, 0);
+	double forward = feed->is_partial		     ? cpu->forward_failed :
+			 load->is_vector || store->is_vector ? cpu->forward_vector :
+			 can_be_renamed(store, load, feed)   ? cpu->forward_renamed :
+							       cpu->forward;
+
+	return lround(100 * forward + work);
+}
+
+static void add_edges(struct graph *graph, uint32_t step, const struct feed *feed)
+{
+	const struct operation *operation = path_operation(graph->path, step);
+	const struct cost *cost = operation->cost;
+	uint32_t node = 2 * step;
+
+	for (unsigned i = 0; i < operation->reads.count; i++) {
+		uint8_t number = operation->reads.items[i];
+		bool is_late = operation->loads || number == operation->accumulator;
+
+		/* A plain store's time is counted where a load reads it. */
+		add_input(graph, number, node,
+			  is_late	    ? cost->bypass :
+			  operation->stores ? 0 :
+					      cost->latency);
+	}
+	if (operation->loads) {
+		add_input(graph, operation->address.base, node, cost->latency);
+		add_input(graph, operation->address.index, node, cost->latency);
+	}
+	if (feed->store != NO_INDEX)
+		VECTOR_PUSH(&graph->edges, (struct edge){ 2 * feed->store, node,
+							  forwarding_time(graph, operation, feed),
+							  feed->distance });
+	if (steps_base(operation)) {
+		add_input(graph, operation->address.base, node + 1, ONE_CYCLE);
+		add_input(graph, operation->step_register, node + 1, ONE_CYCLE);
+	}
+}
+
+static void build(struct graph *graph)
+{
+	const struct path *path = graph->path;
+	AUTO_FREE struct feed *feeds = xreallocarray(NULL, path->count, sizeof(*feeds));
+
+	path_find_feeds(path, feeds);
+	memset(graph->writers, 0xff, sizeof(graph->writers));
+	VECTOR_RESERVE(&graph->edges, 3 * path->count);
+	for (uint32_t step = 0; path->is_loop && step < path->count; step++)
+		note_writes(graph, step);
+	for (uint32_t step = 0; step < path->count; step++) {
+		add_edges(graph, step, &feeds[step]);
+		note_writes(graph, step);
+	}
+}
+
+/* A chain that comes back to where it began: its time, over so many iterations. */
+struct cycle {
+	int64_t time;
+	int64_t distance;
+};
+
+/* One pass of Bellman-Ford, with each iteration that an edge crosses paid for at the given rate. */
+static bool relax(struct graph *graph, struct cycle rate)
+{
+	bool has_changed = false;
+
+	VECTOR_FOR_EACH (edge, &graph->edges) {
+		int64_t ready = graph->nodes[edge->from].ready + edge->time * rate.distance -
+				edge->distance * rate.time;
+
+		if (ready > graph->nodes[edge->to].ready) {
+			graph->nodes[edge->to].ready = ready;
+			graph->nodes[edge->to].edge = edge - graph->edges.items;
+			has_changed = true;
+		}
+	}
+	return has_changed;
+}
+
+static uint32_t waited_for(const struct graph *graph, uint32_t node)
+{
+	uint32_t edge = graph->nodes[node].edge;
+
+	return edge == NO_INDEX ? NO_INDEX : graph->edges.items[edge].from;
+}
+
+static struct cycle measure_cycle(const struct graph *graph, uint32_t start)
+{
+	struct cycle cycle = { 0 };
+	uint32_t node = start;
+
+	do {
+		const struct edge *edge = &graph->edges.items[graph->nodes[node].edge];
+
+		cycle.time += edge->time;
+		cycle.distance += edge->distance;
+		node = edge->from;
+	} while (node != start);
+	return cycle;
+}
+
+/* Gives a node on the slowest cycle of waits if that beats *slowest, and otherwise NO_INDEX. */
+static uint32_t find_slower_cycle(struct graph *graph, struct cycle *slowest)
+{
+	uint32_t found = NO_INDEX;
+
+	for (uint32_t node = 0; node < graph->node_count; node++)
+		graph->nodes[node].visit = NO_INDEX;
+	for (uint32_t start = 0; start < graph->node_count; start++) {
+		uint32_t node = start;
+
+		for (; node != NO_INDEX && graph->nodes[node].visit == NO_INDEX;
+		     node = waited_for(graph, node))
+			graph->nodes[node].visit = start;
+		if (node == NO_INDEX || graph->nodes[node].visit != start)
+			continue;
+		struct cycle cycle = measure_cycle(graph, node);
+
+		if (cycle.time * slowest->distance > slowest->time * cycle.distance) {
+			*slowest = cycle;
+			found = node;
+		}
+	}
+	return found;
+}
+
+static void choose_chain(struct graph *graph, uint32_t node)
+{
+	for (uint32_t i = 0; i < graph->node_count; i++)
+		graph->nodes[i].is_on_chain = false;
+	for (; node != NO_INDEX && !graph->nodes[node].is_on_chain; node = waited_for(graph, node))
+		graph->nodes[node].is_on_chain = true;
+}
+
+static void forget_waits(struct graph *graph)
+{
+	for (uint32_t node = 0; node < graph->node_count; node++) {
+		graph->nodes[node].ready = 0;
+		graph->nodes[node].edge = NO_INDEX;
+	}
+}
+
+/* The waits settle only when no cycle is slower than the rate, so raise it until they do. */
+static double carried_latency(struct graph *graph)
+{
+	struct cycle slowest = { 0, 1 };
+
+	forget_waits(graph);
+	for (unsigned pass = 0; pass < MOST_PASSES && relax(graph, slowest); pass++) {
+		uint32_t node = find_slower_cycle(graph, &slowest);
+
+		if (node != NO_INDEX) {
+			choose_chain(graph, node);
+			forget_waits(graph);
+		}
+	}
+	return (double)slowest.time / (double)slowest.distance;
+}
+
+static double straight_latency(struct graph *graph)
+{
+	uint32_t last = 0;
+
+	forget_waits(graph);
+	for (uint32_t step = 0; step < graph->path->count; step++) {
+		const struct operation *operation = path_operation(graph->path, step);
+
+		/* Nothing waits for a store or a predicted branch. */
+		if (operation->writes.count &&
+		    path_instruction(graph->path, step)->flow == FLOW_NEXT)
+			graph->nodes[2 * step].ready = operation->cost->latency;
+	}
+	relax(graph, (struct cycle){ 0, 1 });
+	for (uint32_t node = 0; node < graph->node_count; node++)
+		if (graph->nodes[node].ready > graph->nodes[last].ready)
+			last = node;
+	choose_chain(graph, last);
+	return (double)graph->nodes[last].ready;
+}
+
+double path_latency(const struct path *path, const struct cpu_parameters *cpu, double mark_from)
+{
+	AUTO_FREE struct node *nodes = xcalloc(2 * path->count, sizeof(*nodes));
+	struct graph graph = { path, cpu, .nodes = nodes, .node_count = 2 * path->count };
+
+	build(&graph);
+	double cycles = (path->is_loop ? carried_latency(&graph) : straight_latency(&graph)) / 100;
+
+	for (uint32_t node = 0; cycles >= mark_from && node < graph.node_count; node++)
+		if (nodes[node].is_on_chain)
+			path_instruction(path, node / 2)->is_critical = true;
+	VECTOR_DEINIT(&graph.edges);
+	return cycles;
+}

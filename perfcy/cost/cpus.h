@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which table goes with a CPU's name or id. */
+#pragma once
+
+#include "base/architecture.h"
+
+#include <stdbool.h>
+
+struct cpu_choice {
+	const char *table;
+	bool is_exact; /* otherwise it is the nearest */
+};
+
+/* Takes perf's names and LLVM's, in either case. The table is NULL if the name is unknown. */
+struct cpu_choice cpu_by_name(const char *name);
+/* With no id, or one that says nothing, gives a common CPU. */
+struct cpu_choice cpu_by_id(enum architecture architecture, const char *id);
+/* In the form of perf.data, to be freed; NULL if it is not to be had. */
+char *cpu_id_of_host(void);

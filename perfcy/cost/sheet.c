@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cost/sheet.h"
+
+#include "base/file.h"
+#include "cost/decoder.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+const char *sheet_get(const struct sheet *sheet, const char *key)
+{
+	uint32_t index = string_table_find(&sheet->keys, key, strlen(key));
+
+	return index == NO_INDEX ? NULL : sheet->values.items[index];
+}
+
+bool sheet_get_cost(const struct sheet *sheet, const char *key, struct cost *cost)
+{
+	const char *value = sheet_get(sheet, key);
+
+	return value && key[0] != '@' && cost_parse(span_of(value), cost);
+}
+
+void sheet_set(struct sheet *sheet, const char *key, const char *value)
+{
+	uint32_t index = string_table_intern(&sheet->keys, key, strlen(key));
+
+	if (index == sheet->values.count)
+		VECTOR_PUSH(&sheet->values, NULL);
+	sheet->values.items[index] = arena_strdup(&sheet->arena, value);
+}
+
+void sheet_set_cost(struct sheet *sheet, const char *key, const struct cost *cost)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	cost_format(cost, &text);
+	sheet_set(sheet, key, text.data);
+}
+
+void sheet_set_number(struct sheet *sheet, const char *key, double value)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	buffer_add_hundredths(&text, lround(value * 100));
+	sheet_set(sheet, key, text.data);
+}
+
+static struct error *read_row(struct sheet *sheet, struct span line)
+{
+	struct span name = span_trim(span_next_field(&line, '\t'));
+	AUTO_FREE char *key = xstrndup(name.text, name.length);
+	struct span rest = span_trim(line);
+	AUTO_FREE char *value = xstrndup(rest.text, rest.length);
+	struct cost cost;
+
+	for (char *at = key; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	if (!*key || !*value || name.length > KEY_SIZE - sizeof(" ~"))
+		return error_new("expected a key, a tab and a value; is this a cost table?");
+	if (strcmp(key, "@format") == 0 && strcmp(value, TABLE_FORMAT) != 0)
+		return error_new("the format is version %s, but this perfcy reads " TABLE_FORMAT
+				 "; make the table again",
+				 value);
+	if (key[0] != '@' && !cost_parse(rest, &cost))
+		return error_new("expected Cy, latency, bypass, slots, ports and source for '%s'",
+				 key);
+	if (sheet_get(sheet, key))
+		return error_new("'%s' has a row already", key);
+	sheet_set(sheet, key, value);
+	return NULL;
+}
+
+struct error *sheet_read(struct sheet *sheet, const char *path)
+{
+	CLEANUP(input_file_deinit) struct input_file file = { 0 };
+	struct span line;
+
+	TRY(input_file_open(&file, path));
+	struct line_reader lines = line_reader_over(file.data, file.size);
+
+	while (line_reader_next(&lines, &line)) {
+		line = span_trim(line);
+		if (line.length && line.text[0] != '#')
+			TRY(error_wrap(read_row(sheet, line), "%s:%zu", path, lines.number));
+	}
+	if (!sheet_get(sheet, "@format"))
+		return error_new("%s is not a cost table: it has no @format row", path);
+	return NULL;
+}
+
+static int compare_texts(const void *first, const void *second)
+{
+	return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+struct error *sheet_write(const struct sheet *sheet, const char *comment, const char *path)
+{
+	AUTO_VECTOR(const char *) keys = { 0 };
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	for (size_t i = 0; i < sheet->values.count; i++)
+		VECTOR_PUSH(&keys, sheet_key(sheet, i));
+	VECTOR_SORT(&keys, compare_texts);
+	buffer_add_text(&text, comment);
+	VECTOR_FOR_EACH (key, &keys)
+		buffer_printf(&text, "%s\t%s\n", *key, sheet_get(sheet, *key));
+	return write_file(path, text.data, text.size, 0666);
+}
+
+void sheet_deinit(struct sheet *sheet)
+{
+	string_table_deinit(&sheet->keys);
+	VECTOR_DEINIT(&sheet->values);
+	arena_deinit(&sheet->arena);
+}
+
+void sheet_apply_measurements(struct sheet *sheet, const struct sheet *measurements)
+{
+	uint32_t width = 100;
+
+	for (const struct parameter_name *name = parameter_names; name->key; name++)
+		if (sheet_get(measurements, name->key))
+			sheet_set(sheet, name->key, sheet_get(measurements, name->key));
+	if (sheet_get(sheet, "@width"))
+		parse_hundredths(span_of(sheet_get(sheet, "@width")), &width);
+	for (size_t i = 0; i < measurements->values.count; i++) {
+		const char *key = sheet_key(measurements, i);
+		struct cost measured;
+		struct cost cost;
+
+		if (!sheet_get_cost(measurements, key, &measured))
+			continue;
+		if (!sheet_get_cost(sheet, key, &cost)) {
+			if (measured.cy == NO_FIGURE)
+				continue;
+			cost = (struct cost){ .latency = 100, .bypass = 100, .slots = 100 };
+		}
+		cost_apply_measurement(&cost, &measured, width / 100.0);
+		sheet_set_cost(sheet, key, &cost);
+	}
+}
