@@ -31,6 +31,7 @@ tests_unit_unit_SOURCES += tests/unit/test_kernel.c
 
 # code/: JIT
 tests_unit_unit_SOURCES += tests/unit/test_range_history.c
+tests_unit_unit_SOURCES += tests/unit/test_jit_code.c tests/unit/test_jit_elf.c
 
 # record/, profile/, finish/ and view/
 

@@ -93,7 +93,8 @@ bool v8_positions_correct(const struct v8_positions *positions, struct jit_entry
 {
 	struct v8_name name = v8_name_parse(function_name);
 
-	if (!reader->entries.count || names_several_scripts(reader) ||
+	/* The versions whose names have no column are older than the fault. */
+	if (!name.column || !reader->entries.count || names_several_scripts(reader) ||
 	    (name.tier == V8_TURBOFAN && positions->names_inlined_scripts))
 		return false;
 	uint32_t own = script_key(reader, reader->entries.items[0].file);
