@@ -69,6 +69,8 @@ void jitlib_add_escaped(struct jitlib_bytes *bytes, const char *text)
 	while (at && *at) {
 		const unsigned char *start = at;
 
+		while (*at >= ' ' && *at < 0x7f)
+			at++;
 		for (size_t length; (length = harmless_length(at));)
 			at += length;
 		jitlib_add(bytes, start, (size_t)(at - start));

@@ -83,6 +83,11 @@ static bool is_mapped(const char *path)
 	return is_found;
 }
 
+static int append_once(struct jitlib_file *file, const void *data, size_t size)
+{
+	return jitlib_file_append(file, data, size, jitlib_size_limit(), NULL);
+}
+
 /* Makes the parent's records the child's. Returns the size of those that are whole. */
 static size_t adopt_records(char *records, size_t size, uint32_t pid)
 {
@@ -122,8 +127,7 @@ static int copy_parent(struct jitlib_dump *dump, const struct jitlib_dump *paren
 
 	if (copy == MAP_FAILED)
 		return errno;
-	int number = jitlib_file_append(&dump->records, copy, adopt_records(copy, size, dump->pid),
-					NULL);
+	int number = append_once(&dump->records, copy, adopt_records(copy, size, dump->pid));
 
 	munmap(copy, size);
 	if (number)
@@ -136,7 +140,7 @@ static int copy_parent(struct jitlib_dump *dump, const struct jitlib_dump *paren
 	header->dump_time = old.dump_time;
 	header->inherited_writers = old.inherited_writers + old.writers;
 	memcpy(copy, header, sizeof(*header));
-	number = jitlib_file_append(&dump->notes, copy, size, NULL);
+	number = append_once(&dump->notes, copy, size);
 	munmap(copy, size);
 	return number;
 }
@@ -162,8 +166,8 @@ static int start_files(struct jitlib_dump *dump, const struct jitlib_dump *paren
 	if (parent)
 		return copy_parent(dump, parent, header);
 	header->dump_time = first.time;
-	number = jitlib_file_append(&dump->records, &first, sizeof(first), NULL);
-	return number ? number : jitlib_file_append(&dump->notes, header, sizeof(*header), NULL);
+	number = append_once(&dump->records, &first, sizeof(first));
+	return number ? number : append_once(&dump->notes, header, sizeof(*header));
 }
 
 /* With the notes file locked. */

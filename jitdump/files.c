@@ -65,6 +65,7 @@ int jitlib_file_open(struct jitlib_file *file, int flags)
 	}
 	file->is_open = true;
 	file->descriptor = descriptor;
+	file->size = 0;
 	file->device = status.st_dev;
 	file->inode = status.st_ino;
 	return 0;
@@ -88,25 +89,38 @@ int jitlib_file_size(const struct jitlib_file *file, uint64_t *size)
 	return 0;
 }
 
-int jitlib_file_append(struct jitlib_file *file, const void *data, size_t size, uint64_t *offset)
+uint64_t jitlib_size_limit(void)
 {
 	struct rlimit limit;
-	uint64_t before;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+		return UINT64_MAX;
+	return limit.rlim_cur;
+}
+
+/* That the descriptor is where we left it shows as much as fstat(), which slows the next write. */
+static bool is_untouched(const struct jitlib_file *file)
+{
+	return file->size && lseek(file->descriptor, 0, SEEK_CUR) == (off_t)file->size;
+}
+
+int jitlib_file_append(struct jitlib_file *file, const void *data, size_t size, uint64_t limit,
+		       uint64_t *offset)
+{
 	ssize_t written;
 
 	if (!size)
 		return 0;
-	if (jitlib_file_size(file, &before))
+	if ((limit != UINT64_MAX || !is_untouched(file)) && jitlib_file_size(file, &file->size))
 		return EBADF;
-	/* A write beyond the limit would kill the host with SIGXFSZ. */
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-	    before + size > limit.rlim_cur)
+	if (file->size + size > limit)
 		return EFBIG;
 	do
 		written = write(file->descriptor, data, size);
 	while (written < 0 && errno == EINTR);
 	if (written < 0)
 		return errno;
+	file->size += size;
 	if ((size_t)written == size && !offset)
 		return 0;
 	/* Another writer may have appended since the size was taken. */
@@ -115,6 +129,7 @@ int jitlib_file_append(struct jitlib_file *file, const void *data, size_t size, 
 	if ((size_t)written < size)
 		return ftruncate(file->descriptor, start) == 0 ? ENOSPC : errno;
 	*offset = (uint64_t)start;
+	file->size = *offset + size;
 	return 0;
 }
 

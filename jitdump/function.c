@@ -83,8 +83,8 @@ static void add_listing_line(struct perfcy_function *function, size_t offset, co
 	jitlib_add(texts, "", 1);
 }
 
-void perfcy_function_bytecode(struct perfcy_function *function, size_t offset, uint32_t index,
-			      const char *text)
+void perfcy_function_bytecode_call(struct perfcy_function *function, size_t offset, uint32_t index,
+				   const char *text)
 {
 	if (function && function->has_code_dump)
 		add_listing_line(function, offset, &index, text);
@@ -119,14 +119,14 @@ void perfcy_function_bytecodef(struct perfcy_function *function, size_t offset, 
 	va_end(arguments);
 }
 
-void perfcy_function_label(struct perfcy_function *function, size_t offset, const char *text)
+void perfcy_function_label_call(struct perfcy_function *function, size_t offset, const char *text)
 {
 	if (function && function->has_code_dump)
 		add_listing_line(function, offset, NULL, text);
 }
 
-void perfcy_function_line(struct perfcy_function *function, size_t offset, const char *file,
-			  uint32_t line)
+void perfcy_function_line_call(struct perfcy_function *function, size_t offset, const char *file,
+			       uint32_t line)
 {
 	if (!function || !file || !*file || !line || function->texts.has_failed)
 		return;

@@ -106,6 +106,7 @@ struct jitlib_file {
 	int descriptor;
 	dev_t device;
 	ino_t inode;
+	uint64_t size; /* after our last append */
 	char path[PATH_MAX];
 };
 
@@ -130,9 +131,11 @@ INTERNAL int jitlib_file_open(struct jitlib_file *file, int flags);
 INTERNAL int jitlib_file_replace(struct jitlib_file *file);
 /* Fails if the host has closed the descriptor, which may then be that of another file. */
 INTERNAL int jitlib_file_size(const struct jitlib_file *file, uint64_t *size);
+/* The process's limit on file size. A write beyond it would kill the host with SIGXFSZ. */
+INTERNAL uint64_t jitlib_size_limit(void);
 /* Adds all of the data in one write, or none of it. offset, if not NULL, gets where it went. */
 INTERNAL int jitlib_file_append(struct jitlib_file *file, const void *data, size_t size,
-				uint64_t *offset);
+				uint64_t limit, uint64_t *offset);
 INTERNAL void jitlib_file_close(struct jitlib_file *file);
 
 /* The records of perf's jitdump specification. */

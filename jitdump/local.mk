@@ -26,3 +26,4 @@ jitdump_example_stackvm_LDADD = %D%/libjitdump.a -lm
 
 LINT_CPPFLAGS += -I$(abs_srcdir)/%D%
 EXTRA_DIST += %D%/LICENSE %D%/amalgamate.sh %D%/perfcy-jitdump.map %D%/example/programs
+dist_man_MANS += docs/man/libperfcy-jitdump.3

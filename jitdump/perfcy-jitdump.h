@@ -80,17 +80,17 @@ struct perfcy_function;
 PERFCY_API struct perfcy_function *perfcy_function_begin(struct perfcy_jit *jit, const char *name)
 	PERFCY_STUB(NULL);
 /* The line "[index] text" of the code dump. Start the text with the opcode: "Add: r1, r2". */
-PERFCY_API void perfcy_function_bytecode(struct perfcy_function *function, size_t offset,
-					 uint32_t index, const char *text) PERFCY_STUB();
+static inline void perfcy_function_bytecode(struct perfcy_function *function, size_t offset,
+					    uint32_t index, const char *text);
 __attribute__((format(printf, 4, 5))) PERFCY_API void
 perfcy_function_bytecodef(struct perfcy_function *function, size_t offset, uint32_t index,
 			  const char *format, ...) PERFCY_STUB();
 /* A line of the code dump for code that belongs to no bytecode: "Prolog", "Epilog". */
-PERFCY_API void perfcy_function_label(struct perfcy_function *function, size_t offset,
-				      const char *text) PERFCY_STUB();
+static inline void perfcy_function_label(struct perfcy_function *function, size_t offset,
+					 const char *text);
 /* A line of real source, from 1. An absolute path is found from any folder. */
-PERFCY_API void perfcy_function_line(struct perfcy_function *function, size_t offset,
-				     const char *file, uint32_t line) PERFCY_STUB();
+static inline void perfcy_function_line(struct perfcy_function *function, size_t offset,
+					const char *file, uint32_t line);
 /* What is described from this call on came from that inlined function; NULL goes back. */
 PERFCY_API void perfcy_function_inlined(struct perfcy_function *function, const char *name)
 	PERFCY_STUB();
@@ -153,7 +153,13 @@ PERFCY_API void perfcy_scope_print(void) PERFCY_STUB();
 /* What stopped the recording of scopes to a file, or NULL. */
 PERFCY_API const char *perfcy_scope_error(void) PERFCY_STUB(NULL);
 
-/* The three inline functions below, for languages that cannot use them. */
+/* Behind the inline functions, which only save a call when off. Other languages use these. */
+PERFCY_API void perfcy_function_bytecode_call(struct perfcy_function *function, size_t offset,
+					      uint32_t index, const char *text) PERFCY_STUB();
+PERFCY_API void perfcy_function_label_call(struct perfcy_function *function, size_t offset,
+					   const char *text) PERFCY_STUB();
+PERFCY_API void perfcy_function_line_call(struct perfcy_function *function, size_t offset,
+					  const char *file, uint32_t line) PERFCY_STUB();
 PERFCY_API void perfcy_scope_begin_call(const char *name) PERFCY_STUB();
 PERFCY_API void perfcy_scope_end_call(const char *name) PERFCY_STUB();
 PERFCY_API void perfcy_count_call(const char *name, uint64_t value) PERFCY_STUB();
@@ -166,6 +172,27 @@ extern PERFCY_API int perfcy_scopes_are_on;
 #define PERFCY_SCOPES_ARE_ON() \
 	__builtin_expect(__atomic_load_n(&perfcy_scopes_are_on, __ATOMIC_RELAXED), 0)
 #endif
+
+static inline void perfcy_function_bytecode(struct perfcy_function *function, size_t offset,
+					    uint32_t index, const char *text)
+{
+	if (function)
+		perfcy_function_bytecode_call(function, offset, index, text);
+}
+
+static inline void perfcy_function_label(struct perfcy_function *function, size_t offset,
+					 const char *text)
+{
+	if (function)
+		perfcy_function_label_call(function, offset, text);
+}
+
+static inline void perfcy_function_line(struct perfcy_function *function, size_t offset,
+					const char *file, uint32_t line)
+{
+	if (function)
+		perfcy_function_line_call(function, offset, file, line);
+}
 
 /* The name must last until the scope ends. */
 static inline void perfcy_scope_begin(const char *name)

@@ -74,6 +74,7 @@ static int create_scope_file(void)
 /* The chunk is written before it is mapped: on a full disk, a store into a hole is a SIGBUS. */
 static int map_chunk(struct jitlib_recorder *recorder, uint32_t size)
 {
+	static char blank[LARGEST_CHUNK]; /* only its first page is ever written */
 	struct scope_chunk header = { .version = SCOPES_VERSION,
 				      .size = size,
 				      .tid = jitlib_tid(),
@@ -84,19 +85,14 @@ static int map_chunk(struct jitlib_recorder *recorder, uint32_t size)
 
 	if (number)
 		return number;
-	/* Not from malloc(), as a fork handler comes here too. */
-	void *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (chunk == MAP_FAILED)
-		return errno;
 	memcpy(header.magic, SCOPES_MAGIC, sizeof(header.magic));
-	memcpy(chunk, &header, sizeof(header));
-	number = jitlib_file_append(&recording.file, chunk, size, &offset);
-	munmap(chunk, size);
+	memcpy(blank, &header, sizeof(header));
+	number = jitlib_file_append(&recording.file, blank, size, jitlib_size_limit(), &offset);
 	if (number)
 		return number;
-	chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, recording.file.descriptor,
-		     (off_t)offset);
+	void *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			   recording.file.descriptor, (off_t)offset);
+
 	if (chunk == MAP_FAILED)
 		return errno;
 #ifdef MADV_POPULATE_WRITE

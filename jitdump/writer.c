@@ -173,11 +173,20 @@ struct perfcy_function *perfcy_function_begin(struct perfcy_jit *jit, const char
 
 /* From here on, static functions are called with the lock held. */
 
+static struct dump_thread calling_thread(const struct perfcy_jit *jit)
+{
+	static __thread struct dump_thread known;
+
+	if (known.pid != jit->dump.pid)
+		known = (struct dump_thread){ jit->dump.pid, jitlib_tid() };
+	return known;
+}
+
 static void append(struct perfcy_jit *jit, struct jitlib_file *file, const void *data, size_t size,
-		   uint64_t *offset)
+		   uint64_t limit, uint64_t *offset)
 {
 	if (is_writing(jit))
-		jitlib_fail(&jit->error, jitlib_file_append(file, data, size, offset),
+		jitlib_fail(&jit->error, jitlib_file_append(file, data, size, limit, offset),
 			    "cannot write", file->path);
 }
 
@@ -196,7 +205,7 @@ static struct jitlib_encoding *start_encoding(struct perfcy_jit *jit,
 	struct jitlib_encoding *encoding = &jit->encoding;
 
 	encoding->load = (struct dump_load){ .record = { DUMP_LOAD, 0, jitlib_now() },
-					     .thread = { jit->dump.pid, jitlib_tid() },
+					     .thread = calling_thread(jit),
 					     .vma = code->address,
 					     .address = code->address,
 					     .code_size = code->size,
@@ -211,11 +220,13 @@ static struct jitlib_encoding *start_encoding(struct perfcy_jit *jit,
 static void write_encoding(struct perfcy_jit *jit, struct loaded_code *code)
 {
 	const struct jitlib_encoding *encoding = &jit->encoding;
+	uint64_t limit = jitlib_size_limit();
 
-	append(jit, &jit->code_dump, encoding->code_dump.data, encoding->code_dump.size, NULL);
-	append(jit, &jit->dump.notes, encoding->notes.data, encoding->notes.size,
+	append(jit, &jit->code_dump, encoding->code_dump.data, encoding->code_dump.size, limit,
+	       NULL);
+	append(jit, &jit->dump.notes, encoding->notes.data, encoding->notes.size, limit,
 	       &code->notes_offset);
-	append(jit, &jit->dump.records, encoding->records.data, encoding->records.size,
+	append(jit, &jit->dump.records, encoding->records.data, encoding->records.size, limit,
 	       &code->records_offset);
 	code->code_index = encoding->load.code_index;
 	code->records_size = (uint32_t)encoding->records.size;
@@ -288,14 +299,14 @@ void perfcy_code_moved(struct perfcy_jit *jit, uint64_t id, uint64_t address)
 
 	if (code) {
 		struct dump_move move = { .record = { DUMP_MOVE, sizeof(move), jitlib_now() },
-					  .thread = { jit->dump.pid, jitlib_tid() },
+					  .thread = calling_thread(jit),
 					  .vma = address,
 					  .old_address = code->address,
 					  .new_address = address,
 					  .code_size = code->size,
 					  .code_index = code->code_index };
 
-		append(jit, &jit->dump.records, &move, sizeof(move), NULL);
+		append(jit, &jit->dump.records, &move, sizeof(move), jitlib_size_limit(), NULL);
 		code->address = address;
 	}
 	jitlib_unlock(&writers_lock);
@@ -355,7 +366,7 @@ void perfcy_code_freed(struct perfcy_jit *jit, uint64_t id)
 		struct note note = { NOTE_FREED, sizeof(note), code->code_index,
 				     .time = jitlib_now() };
 
-		append(jit, &jit->dump.notes, &note, sizeof(note), NULL);
+		append(jit, &jit->dump.notes, &note, sizeof(note), jitlib_size_limit(), NULL);
 		code->code_index = 0;
 	}
 	jitlib_unlock(&writers_lock);

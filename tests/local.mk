@@ -36,6 +36,9 @@ tests_unit_unit_SOURCES += tests/unit/test_jit_code.c tests/unit/test_jit_elf.c
 # record/, profile/, finish/ and view/
 
 # jitdump/
+EXTRA_DIST += tests/bench/library.c tests/bench/library.sh
+tests_unit_unit_SOURCES += tests/unit/test_jit_writer.c tests/unit/jit_writer.h
+tests_unit_unit_SOURCES += tests/unit/test_jit_writer_files.c
 tests_unit_unit_SOURCES += tests/unit/test_scopes.c
 
 # pmu-tables/

@@ -3,17 +3,20 @@
 
 #include "base/text.h"
 #include "code/jit_lines.h"
+#include "code/jit_notes.h"
 #include "code/perf_map.h"
 
 struct dump {
 	struct jitdump_file file;
 	struct jit_line_reader line_reader;
+	struct jit_notes notes;
 };
 
 /* What is known of a function beside its struct jit_function. */
 struct function_details {
 	struct dump *dump; /* NULL from a perf map, and once its lines are read */
 	const struct jitdump_load *load;
+	const struct jit_load_notes *notes; /* or NULL */
 	const struct jit_line *lines;
 	size_t line_count;
 };
@@ -39,6 +42,7 @@ void jit_code_destroy(struct jit_code *code)
 		return;
 	VECTOR_FOR_EACH (dump, &code->dumps) {
 		jit_line_reader_deinit(&(*dump)->line_reader);
+		jit_notes_deinit(&(*dump)->notes);
 		jitdump_file_deinit(&(*dump)->file);
 	}
 	VECTOR_FOR_EACH (map, &code->maps)
@@ -71,9 +75,15 @@ static void place_loads_and_moves(struct jit_code *code, struct dump *dump)
 	for (size_t i = 0; i < file->loads.count; i++) {
 		struct jitdump_load *load = &file->loads.items[i];
 		struct jit_function *function = &load->function;
+		const struct jit_load_notes *notes =
+			jit_notes_claim(&dump->notes, load->code_index, function->size);
 
+		if (notes) {
+			function->data = notes->data.items;
+			function->data_count = notes->data.count;
+		}
 		function->index = code->details.count;
-		VECTOR_PUSH(&code->details, (struct function_details){ dump, load });
+		VECTOR_PUSH(&code->details, (struct function_details){ dump, load, notes });
 		place(code, &code->dump_ranges, function, function->address, function->time);
 		for (; next_move < file->moves.count; next_move++) {
 			const struct jitdump_move *move = &file->moves.items[next_move];
@@ -100,6 +110,7 @@ struct error *jit_code_add_dump(struct jit_code *code, const char *path, struct 
 	}
 	dump->line_reader.dump = &dump->file;
 	VECTOR_PUSH(&code->dumps, dump);
+	jit_notes_read_beside(&dump->notes, path, dump->file.header_time, warnings);
 	place_loads_and_moves(code, dump);
 
 	uint64_t malformed = dump->file.faults.of[JIT_FAULT_MALFORMED_RECORD].count;
@@ -146,6 +157,22 @@ bool jit_code_times(const struct jit_code *code, struct period *times)
 	return times->until != 0;
 }
 
+/* Whether the placement's code was freed by then. Narrows *period to the times that agree. */
+static bool is_freed(const struct jit_code *code, uint32_t placement, uint64_t time,
+		     struct period *period)
+{
+	const struct jit_function *function = code->placements.items[placement].function;
+	const struct jit_load_notes *notes = code->details.items[function->index].notes;
+
+	if (!notes || !notes->freed_time)
+		return false;
+	if (time < notes->freed_time)
+		period->until = MIN(period->until, notes->freed_time);
+	else
+		period->from = MAX(period->from, notes->freed_time);
+	return time >= notes->freed_time;
+}
+
 const struct jit_placement *jit_code_find(struct jit_code *code, uint64_t address, uint64_t time,
 					  struct period *valid)
 {
@@ -157,7 +184,7 @@ const struct jit_placement *jit_code_find(struct jit_code *code, uint64_t addres
 
 		index = range_history_find(&code->dump_ranges, address, period.until, &later);
 	}
-	if (index == NO_INDEX)
+	if (index == NO_INDEX || is_freed(code, index, time, &period))
 		index = range_history_find(&code->map_ranges, address, time, &period);
 	valid->from = MAX(valid->from, period.from);
 	valid->until = MIN(valid->until, period.until);
@@ -174,7 +201,11 @@ const struct jit_line *jit_code_lines(struct jit_code *code, const struct jit_fu
 
 		jit_line_reader_read(reader, details->load);
 		details->line_count = reader->lines.count;
-		if (reader->lines.count)
+		if (reader->lines.count && details->notes && details->notes->inlined.count)
+			details->lines = jit_notes_mark_lines(details->notes, reader->lines.items,
+							      &details->line_count, function->size,
+							      &code->arena);
+		else if (reader->lines.count)
 			details->lines = arena_copy(&code->arena, reader->lines.items,
 						    reader->lines.count * sizeof(struct jit_line));
 	}

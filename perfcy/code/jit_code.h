@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "code/range_history.h"
 
+struct byte_range;
 struct jit_code;
 
 /* One compilation. */
@@ -24,6 +25,8 @@ struct jit_function {
 	const uint8_t *unwinding; /* the unwinding record's data, or NULL */
 	size_t unwinding_size;
 	size_t eh_frame_header_size;
+	const struct byte_range *data; /* what is not code, in order, where the runtime says so */
+	size_t data_count;
 };
 
 /* Where a function lay from some time on: its load, or a move. */
@@ -39,6 +42,7 @@ struct jit_line {
 	uint32_t offset;
 	uint32_t line; /* 0, with a NULL file, for code that has none */
 	const char *file;
+	const char *inlined; /* the function that the code was inlined from, or NULL */
 };
 
 struct jit_code *jit_code_create(void);
@@ -57,7 +61,7 @@ bool jit_code_times(const struct jit_code *code, struct period *times);
 /*
  * What was at the address then, or NULL; narrows *valid as range_history_find() does. Where nothing
  * had been loaded yet, the next load there, because some runtimes report code after it starts to
- * run.
+ * run. Code that the runtime has said it freed is no longer there.
  */
 const struct jit_placement *jit_code_find(struct jit_code *code, uint64_t address, uint64_t time,
 					  struct period *valid);

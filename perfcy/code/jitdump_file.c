@@ -194,7 +194,8 @@ static bool read_load(struct indexer *indexer, struct record *record)
 	indexer->previous_load_time = record->time;
 	indexer->highest_code_index = MAX(indexer->highest_code_index, code_index);
 	VECTOR_PUSH(&indexer->identities, (struct load_identity){ code_index, function.address });
-	VECTOR_PUSH(&dump->loads, (struct jitdump_load){ function, record->offset, debug_offset });
+	VECTOR_PUSH(&dump->loads,
+		    (struct jitdump_load){ function, record->offset, debug_offset, code_index });
 	return true;
 }
 
@@ -337,7 +338,7 @@ static struct error *read_header(struct jitdump_file *dump, struct cursor *file)
 	dump->elf_machine = cursor_u32(file);
 	dump->is_from_v8 = cursor_u32(file) == V8_HEADER_PADDING;
 	dump->pid = cursor_u32(file);
-	cursor_u64(file); /* often wall-clock time, unlike the records' */
+	dump->header_time = cursor_u64(file);
 	dump->has_architecture_clock = cursor_u64(file) & FLAG_ARCHITECTURE_CLOCK;
 	if (file->is_overrun)
 		return NULL;

@@ -53,6 +53,7 @@ struct jitdump_load {
 	struct jit_function function; /* its index is for the owner to set */
 	size_t offset; /* of the record */
 	size_t debug_offset; /* of its debug record, or 0 */
+	uint64_t code_index;
 };
 
 struct jitdump_move {
@@ -69,6 +70,7 @@ struct jitdump_file {
 	uint32_t version;
 	uint32_t elf_machine;
 	uint32_t pid;
+	uint64_t header_time; /* often wall-clock time, unlike the records' */
 	bool is_from_v8;
 	bool has_architecture_clock; /* times are not nanoseconds */
 	VECTOR(struct jitdump_load) loads;

@@ -10,6 +10,7 @@ perfcy_libperfcy_a_SOURCES += %D%/jit_code.c %D%/jit_code.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_entries.c %D%/jit_entries.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_lines.c %D%/jit_lines.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_names.c %D%/jit_names.h
+perfcy_libperfcy_a_SOURCES += %D%/jit_notes.c %D%/jit_notes.h
 perfcy_libperfcy_a_SOURCES += %D%/jitdump_file.c %D%/jitdump_file.h
 perfcy_libperfcy_a_SOURCES += %D%/kernel.c %D%/kernel.h
 perfcy_libperfcy_a_SOURCES += %D%/perf_map.c %D%/perf_map.h

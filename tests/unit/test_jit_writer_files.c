@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How libperfcy-jitdump lives with its host and its folder. */
+#include "jit_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+TEST(a_folder_that_cannot_be_used_turns_the_writer_off_with_an_error)
+{
+	assert_succeeds(write_file(test_path("file"), "", 0, 0600));
+	const char *folders[] = { test_path("file"), test_path("no/such"), "/proc" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		errno = EDOM;
+		struct perfcy_jit *jit = open_writer_in(folders[i]);
+		int number = errno;
+
+		ck_assert_int_eq(number, EDOM);
+		ck_assert(!perfcy_jit_is_on(jit));
+		assert_contains(perfcy_jit_error(jit), folders[i]);
+		assert_contains(perfcy_jit_error(jit), strerror(perfcy_jit_errno(jit)));
+		ck_assert_uint_eq(load_one(jit, "f", CODE_ADDRESS), 0);
+		perfcy_jit_close(jit);
+	}
+}
+
+TEST(a_limit_on_file_size_turns_it_off_between_records_without_a_signal)
+{
+	struct rlimit limit = { 100000, 100000 };
+	struct perfcy_jit *jit = open_writer();
+	uint64_t count = 0;
+
+	setrlimit(RLIMIT_FSIZE, &limit);
+	while (load_one(jit, "f", CODE_ADDRESS))
+		count++;
+	ck_assert_int_eq(perfcy_jit_errno(jit), EFBIG);
+	ck_assert_uint_gt(count, 100);
+	ck_assert_uint_eq(count_sound_loads(own_file(".dump")), count);
+	perfcy_jit_close(jit);
+}
+
+TEST_EACH(links_and_pipes_under_its_names_are_replaced_and_not_followed, 3)
+{
+	const char *endings[] = { ".dump", "-notes", "-codedump.txt" };
+	const char *precious = test_path("precious");
+	struct stat status;
+
+	assert_succeeds(write_file(precious, "mine", 4, 0600));
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		const char *path = own_file(endings[i]);
+
+		ck_assert_int_eq(
+			_i == 2 ? mkfifo(path, 0666) : (_i ? link : symlink)(precious, path), 0);
+	}
+	struct perfcy_jit *jit = open_writer();
+
+	load_one(jit, "f", CODE_ADDRESS);
+	AUTO_FREE char *text = read_small_file(precious);
+
+	ck_assert_str_eq(text, "mine");
+	ck_assert_uint_eq(count_sound_loads(own_file(".dump")), 1);
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		lstat(own_file(endings[i]), &status);
+		ck_assert_int_eq(status.st_mode, S_IFREG | 0600);
+	}
+	perfcy_jit_close(jit);
+}
+
+TEST(a_later_writer_joins_the_dump_but_replaces_that_of_an_earlier_process_with_the_pid)
+{
+	for (uint64_t i = 1; i <= 3; i++) {
+		struct perfcy_jit *jit = open_writer();
+
+		load_one(jit, "f", CODE_ADDRESS);
+		perfcy_jit_close(jit);
+		ck_assert_uint_eq(count_sound_loads(own_file(".dump")), i);
+	}
+	ck_assert(path_is_regular_file(own_file("-3-codedump.txt")));
+	CLEANUP(close_descriptor_at) int notes = open(own_file("-notes"), O_WRONLY);
+
+	ck_assert_int_eq(pwrite(notes, "stranger", 8, 16), 8);
+	perfcy_jit_close(open_writer());
+	ck_assert_uint_eq(count_sound_loads(own_file(".dump")), 0);
+}
+
+TEST(the_dump_of_another_jit_in_the_process_is_left_alone)
+{
+	assert_succeeds(write_file(own_file(".dump"), "theirs", 6, 0600));
+	CLEANUP(close_descriptor_at) int theirs = open(own_file(".dump"), O_RDONLY);
+
+	ck_assert_ptr_ne(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, theirs, 0), MAP_FAILED);
+	struct perfcy_jit *jit = open_writer();
+	AUTO_FREE char *text = read_small_file(own_file(".dump"));
+
+	assert_contains(perfcy_jit_error(jit), "another JIT");
+	ck_assert_str_eq(text, "theirs");
+	perfcy_jit_close(jit);
+}
+
+TEST(descriptors_that_the_host_closed_and_reused_are_not_written_or_closed)
+{
+	int first = dup(STDERR_FILENO);
+
+	close(first);
+	struct perfcy_jit *jit = open_writer();
+	int own = open(test_path("own"), O_CREAT | O_RDWR, 0600);
+
+	for (int descriptor = first; descriptor < own; descriptor++)
+		dup2(own, descriptor);
+	ck_assert_uint_eq(load_one(jit, "f", CODE_ADDRESS), 0);
+	ck_assert_int_eq(perfcy_jit_errno(jit), EBADF);
+	perfcy_jit_close(jit);
+	for (int descriptor = first; descriptor <= own; descriptor++)
+		ck_assert_int_eq(lseek(descriptor, 0, SEEK_END), 0);
+}
+
+TEST_EACH(options_from_a_later_header_work_unless_they_ask_for_something_new, 2)
+{
+	struct {
+		struct perfcy_jit_options known;
+		uint64_t unknown;
+	} options = { { sizeof(options), test_path("") }, _i };
+	struct perfcy_jit *jit = perfcy_jit_open(&options.known);
+
+	ck_assert_int_eq(perfcy_jit_errno(jit), _i ? EINVAL : 0);
+	perfcy_jit_close(jit);
+}
