@@ -236,7 +236,7 @@ static void encode_lines(const struct perfcy_function *function, struct jitlib_e
 {
 	struct jitlib_bytes *out = &encoding->records;
 	const struct dump_load *load = &encoding->load;
-	size_t count;
+	size_t count, path_size = strlen(encoding->code_dump_path) + 1;
 	const struct entry *entries = entries_of(function, &count);
 	struct dump_debug debug = { { DUMP_DEBUG, 0, load->record.time },
 				    load->address,
@@ -250,11 +250,13 @@ static void encode_lines(const struct perfcy_function *function, struct jitlib_e
 		const struct entry *entry = &entries[i < count ? i : count - 1];
 		uint64_t offset = i < count ? entry->offset : load->code_size;
 		struct dump_line line = { load->address + offset, entry->line, 0 };
-		const char *file = entry->is_source ? function->texts.data + entry->text :
-						      encoding->code_dump_path;
+		const char *source = function->texts.data + entry->text;
 
 		jitlib_add(out, &line, sizeof(line));
-		jitlib_add(out, file, strlen(file) + 1);
+		if (entry->is_source)
+			jitlib_add(out, source, strlen(source) + 1);
+		else
+			jitlib_add(out, encoding->code_dump_path, path_size);
 	}
 	debug.record.size = (uint32_t)out->size;
 	if (!out->has_failed)

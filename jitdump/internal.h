@@ -64,6 +64,12 @@ static inline void jitlib_unlock(struct jitlib_lock *lock)
 	pthread_setcancelstate(state, &state);
 }
 
+/*
+ * For functions that register fork handlers. Those registered first prepare last, so our locks are
+ * taken after the host's, in the same order as when it calls us with a lock of its own held.
+ */
+#define AT_STARTUP __attribute__((constructor(101)))
+
 /* bytes.c */
 
 /* Zeroed, it is empty. Once memory has run out it takes no more, so one check at the end will do.
@@ -245,6 +251,7 @@ struct jitlib_recorder {
 	uint32_t thread;
 };
 
+INTERNAL void jitlib_recording_watch_forks(void);
 /* Whether the environment asks for a recording, and its folder is there. Called once. */
 INTERNAL bool jitlib_recording_start(void);
 INTERNAL void jitlib_record(struct jitlib_recorder *recorder, enum scope_event kind,

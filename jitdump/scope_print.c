@@ -177,11 +177,15 @@ static void tree_in_child(void)
 	jitlib_unlock(&tree_lock);
 }
 
+AT_STARTUP static void tree_watch_forks(void)
+{
+	pthread_atfork(tree_before_fork, tree_in_parent, tree_in_child);
+}
+
 static void start_tree(void)
 {
 	KEEP_ERRNO;
 
-	pthread_atfork(tree_before_fork, tree_in_parent, tree_in_child);
 	atexit(perfcy_scope_print);
 }
 

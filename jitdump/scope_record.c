@@ -8,13 +8,13 @@
 /* Chunks start at a page, for threads that do little, and double up to this. */
 enum { LARGEST_CHUNK = 256 << 10 };
 
+static struct jitlib_lock recording_lock = { PTHREAD_MUTEX_INITIALIZER, 0 };
 static struct {
-	struct jitlib_lock lock;
 	struct jitlib_file file;
 	struct jitlib_error error;
 	char directory[PATH_MAX];
 	uint32_t threads;
-} recording; /* the mutex is set up when the recording starts */
+} recording;
 
 const char *perfcy_scope_error(void)
 {
@@ -25,12 +25,12 @@ const char *perfcy_scope_error(void)
 
 static void recording_before_fork(void)
 {
-	jitlib_lock(&recording.lock);
+	jitlib_lock(&recording_lock);
 }
 
 static void recording_in_parent(void)
 {
-	jitlib_unlock(&recording.lock);
+	jitlib_unlock(&recording_lock);
 }
 
 static void recording_in_child(void)
@@ -38,7 +38,12 @@ static void recording_in_child(void)
 	KEEP_ERRNO;
 
 	jitlib_file_close(&recording.file);
-	jitlib_unlock(&recording.lock);
+	jitlib_unlock(&recording_lock);
+}
+
+void jitlib_recording_watch_forks(void)
+{
+	pthread_atfork(recording_before_fork, recording_in_parent, recording_in_child);
 }
 
 bool jitlib_recording_start(void)
@@ -50,11 +55,7 @@ bool jitlib_recording_start(void)
 		return false;
 	jitlib_fail(&recording.error, jitlib_find_directory(directory, recording.directory),
 		    "cannot use the folder", directory);
-	if (recording.error.number)
-		return false;
-	pthread_mutex_init(&recording.lock.mutex, NULL);
-	pthread_atfork(recording_before_fork, recording_in_parent, recording_in_child);
-	return true;
+	return !recording.error.number;
 }
 
 /* Takes the first free name: the others are from before an exec, or another copy's. */
@@ -122,11 +123,11 @@ static bool take_chunk(struct jitlib_recorder *recorder)
 	jitlib_recorder_deinit(recorder);
 	if (perfcy_scope_error())
 		return false;
-	jitlib_lock(&recording.lock);
+	jitlib_lock(&recording_lock);
 	recorder->thread = thread ? thread : ++recording.threads;
 	jitlib_fail(&recording.error, map_chunk(recorder, size), "cannot write",
 		    recording.file.path);
-	jitlib_unlock(&recording.lock);
+	jitlib_unlock(&recording_lock);
 	return recorder->chunk;
 }
 

@@ -66,8 +66,14 @@ static void scopes_in_child(void)
 	struct scope_thread *thread = &this_thread;
 
 	jitlib_recorder_deinit(&thread->recorder);
-	for (size_t i = 0; i < thread->depth && i < PERFCY_SCOPE_DEPTH; i++)
+	for (size_t i = 0; i < thread->depth && i < PERFCY_SCOPE_DEPTH && is_recording; i++)
 		jitlib_record(&thread->recorder, SCOPE_EVENT_BEGIN, thread->stack[i].name, 0);
+}
+
+AT_STARTUP static void scopes_watch_forks(void)
+{
+	jitlib_recording_watch_forks();
+	pthread_atfork(NULL, NULL, scopes_in_child);
 }
 
 static void start_scopes_once(void)
@@ -78,8 +84,6 @@ static void start_scopes_once(void)
 			 __ATOMIC_RELEASE);
 	atexit(end_exiting_thread);
 	is_recording = jitlib_recording_start();
-	if (is_recording)
-		pthread_atfork(NULL, NULL, scopes_in_child);
 	__atomic_store_n(&perfcy_scopes_are_on, is_recording, __ATOMIC_RELAXED);
 }
 

@@ -86,7 +86,7 @@ static void writers_in_child(void)
 	jitlib_unlock(&writers_lock);
 }
 
-static void writers_watch_forks(void)
+AT_STARTUP static void writers_watch_forks(void)
 {
 	pthread_atfork(writers_before_fork, writers_in_parent, writers_in_child);
 }
@@ -102,7 +102,6 @@ static bool options_are_known(const struct perfcy_jit_options *options)
 
 struct perfcy_jit *perfcy_jit_open(const struct perfcy_jit_options *options)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	KEEP_ERRNO;
 	const char *directory = jitlib_getenv("PERFCY_JITDUMP_DIR");
 	const char *code_dump = jitlib_getenv("PERFCY_CODEDUMP");
@@ -114,7 +113,6 @@ struct perfcy_jit *perfcy_jit_open(const struct perfcy_jit_options *options)
 	if (!jit)
 		return NULL;
 	jit->has_code_dump = !code_dump || strcmp(code_dump, "0") != 0;
-	pthread_once(&once, writers_watch_forks);
 	jitlib_lock(&writers_lock);
 	if (options_are_known(options))
 		jitlib_fail(&jit->error, jitlib_find_directory(directory, jit->directory),

@@ -177,7 +177,7 @@ def record_with_stock_perf(perf, program, **environment):
 
 def test_stock_perf_alone_shows_each_instruction_under_its_bytecode(perf):
     record_with_stock_perf(perf, shortened("divide.svm", "200000000", "20000000"))
-    listing = run(perf, "annotate", "-i", "jit.data", "--stdio", "--objdump=objdump", "hot").stdout
+    listing = run(perf, "annotate", "-i", "jit.data", "--stdio", "hot").stdout
     under, heading = {}, None
     for line in listing.splitlines():
         if instruction := re.match(r" +[\d.]+ +: +[0-9a-f]+: +(\w+)", line):
@@ -192,6 +192,6 @@ def test_stock_perf_alone_shows_each_instruction_under_its_bytecode(perf):
 
 def test_with_the_code_dump_off_stock_perf_shows_source_lines(perf):
     record_with_stock_perf(perf, shortened("divide.svm", "200000000", "20000000"), PERFCY_CODEDUMP=0)
-    listing = run(perf, "annotate", "-i", "jit.data", "--stdio", "--objdump=objdump", "hot").stdout
+    listing = run(perf, "annotate", "-i", "jit.data", "--stdio", "hot").stdout
     assert re.search(r"get x, div\n(.*: +[0-9a-f]+: .*\n)*.*: +u?div ", listing)
     assert not list(Path("jit").glob("*codedump*"))

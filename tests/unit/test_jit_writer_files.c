@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 TEST(a_folder_that_cannot_be_used_turns_the_writer_off_with_an_error)
 {
@@ -114,6 +116,32 @@ TEST(descriptors_that_the_host_closed_and_reused_are_not_written_or_closed)
 	perfcy_jit_close(jit);
 	for (int descriptor = first; descriptor <= own; descriptor++)
 		ck_assert_int_eq(lseek(descriptor, 0, SEEK_END), 0);
+}
+
+static struct perfcy_jit *engine;
+
+/* As when a host's handler waits for a thread that is compiling. */
+static void compile_in_fork_handler(void)
+{
+	perfcy_scope_begin("compile");
+	load_one(engine, "f", CODE_ADDRESS);
+	perfcy_scope_end("compile");
+}
+
+TEST(the_hosts_own_fork_handlers_never_find_the_library_locked)
+{
+	int status;
+
+	pthread_atfork(compile_in_fork_handler, compile_in_fork_handler, compile_in_fork_handler);
+	setenv("PERFCY_JITDUMP_DIR", test_path(""), 1);
+	setenv("PERFCY_SCOPES", "1", 1);
+	engine = perfcy_jit_open(NULL);
+	perfcy_scope_end(NULL);
+	if (fork() == 0)
+		_exit(!perfcy_jit_is_on(engine));
+	wait(&status);
+	ck_assert_int_eq(status, 0);
+	ck_assert_uint_eq(count_sound_loads(own_file(".dump")), 2);
 }
 
 TEST_EACH(options_from_a_later_header_work_unless_they_ask_for_something_new, 2)
