@@ -26,6 +26,7 @@ PERFCY_LIBS = perfcy/libperfcy.a $(OWN_ARCHIVES) \
 PERFCY_ARCHIVES = perfcy/libperfcy.a $(OWN_ARCHIVES)
 
 include jitdump/local.mk
+include jitdump/agents/local.mk
 include pmu-tables/local.mk
 include perfcy/local.mk
 include lut-gen/local.mk

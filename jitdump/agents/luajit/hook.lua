@@ -1,0 +1,117 @@
+-- SPDX-License-Identifier: MIT
+-- Writes LuaJIT's traces to a jitdump in PERFCY_JITDUMP_DIR: dofile(".../hook.lua").
+--
+-- LuaJIT abandons a compilation if a handler fails, so none of these may raise an error.
+
+local folder = debug.getinfo(1, "S").source:match("^@(.*/)") or "./"
+local ffi = require("ffi")
+local util = require("jit.util")
+
+if package.loaded["perfcy.hook"] then return end
+package.loaded["perfcy.hook"] = true
+
+-- The program may replace any global, and the hook's own loops must not become traces.
+local assert, loadfile, pairs, pcall, type = assert, loadfile, pairs, pcall, type
+local format, getinfo = string.format, debug.getinfo
+jit.off(true, true)
+
+local function load_part(name)
+  local chunk = assert(loadfile(folder .. name))
+  jit.off(chunk, true)
+  return chunk()
+end
+
+ffi.cdef([[
+  void *perfcy_jit_open(const void *options);
+  bool perfcy_jit_is_on(const void *jit);
+  void *perfcy_function_begin(void *jit, const char *name);
+  void perfcy_function_bytecode(void *function, size_t offset, uint32_t index, const char *text);
+  void perfcy_function_label(void *function, size_t offset, const char *text);
+  uint64_t perfcy_function_load_at(void *function, uint64_t address, const void *bytes, size_t size);
+  void perfcy_code_freed(void *jit, uint64_t id);
+]])
+local library = ffi.load(folder .. "writer.so")
+local writer = library.perfcy_jit_open(nil)
+if not library.perfcy_jit_is_on(writer) then return end
+
+-- These need LuaJIT's own jit.* modules. Without them traces still get their names.
+local has_listing, list_trace = pcall(load_part, "listing.lua")
+local has_matcher, match_code = pcall(load_part, "match.lua")
+
+local name -- of the trace that is being recorded
+local steps = {} -- its bytecodes so far, each with how much IR there was before it
+local loaded = {} -- the library's ids of the traces since the last flush
+
+-- The name by which the running function was called, if the stack tells.
+local function function_name(func)
+  for level = 2, 8 do
+    local frame = getinfo(level, "fn")
+    if not frame then return nil end
+    if frame.func == func then return frame.name end
+  end
+end
+
+local function start(trace, func, pc)
+  local called = function_name(func)
+  steps = {}
+  name = format("%s%s (trace %d)", called and called .. " " or "", util.funcinfo(func, pc).loc or "?", trace)
+end
+
+local function stop(trace)
+  local code, address = util.tracemc(trace)
+  if not code then return end
+  local has_lines, lines = pcall(function()
+    return list_trace(steps, match_code(trace, steps))
+  end)
+  local description = library.perfcy_function_begin(writer, name or format("trace %d", trace))
+  for i = 1, has_lines and #lines or 0 do
+    local line = lines[i]
+    if line.index then
+      library.perfcy_function_bytecode(description, line.offset, line.index, line.text)
+    else
+      library.perfcy_function_label(description, line.offset, line.text)
+    end
+  end
+  if address < 0 then address = address + 2 ^ 32 end -- on 32-bit targets it is signed
+  loaded[#loaded + 1] = library.perfcy_function_load_at(description, address, code, #code)
+end
+
+local function flush()
+  for i = 1, #loaded do library.perfcy_code_freed(writer, loaded[i]) end
+  loaded = {}
+end
+
+local trace_events = { start = start, stop = stop, flush = flush }
+local handlers = {}
+
+function handlers.trace(what, ...)
+  if trace_events[what] then trace_events[what](...) end
+  if what ~= "start" then name, steps = nil, {} end
+end
+
+function handlers.record(trace, func, pc)
+  steps[#steps + 1] = { func = func, pc = pc, ir_before = util.traceinfo(trace).nins }
+end
+
+if not (has_listing and has_matcher) then handlers.record = nil end
+
+-- LuaJIT keeps one handler for each event, so those of -jv and -jdump are called from ours.
+local attach, others = jit.attach, {}
+
+for event, handler in pairs(handlers) do
+  attach(function(...)
+    pcall(handler, ...)
+    if others[event] then return others[event](...) end
+  end, event)
+end
+
+function jit.attach(handler, event)
+  if handlers[event] and type(handler) == "function" then
+    others[event] = handler
+    return
+  end
+  for known, other in pairs(others) do
+    if event == nil and other == handler then others[known] = nil end
+  end
+  return attach(handler, event)
+end

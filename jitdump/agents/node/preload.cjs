@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+// Turns on V8's jitdump in each Node process: NODE_OPTIONS="--require .../preload.cjs".
+//
+// NODE_OPTIONS takes --perf-prof but not the flags that say where V8 writes, so V8 would litter the
+// working folder, and crash where that is read-only. V8 reads them only at start-up. So before any
+// of the program has run, this starts Node again in the same process with the flags on its command
+// line. The second time round it hides what it did. On any doubt it does nothing.
+'use strict';
+
+const fs = require('fs');
+
+const FLAGS_VARIABLE = 'PERFCY_NODE_FLAGS'; // one a line, for restart.c and for the second start
+const DUMP_NAME = `jit-${process.pid}.dump`;
+// "+" is a file in /tmp with no name. V8 refuses /dev/null, and then logs to standard output.
+const WITHOUT_LOG = ['--no-logfile-per-isolate', '--logfile=+'];
+// The user's own use of V8's log, and what does not survive a second start.
+const CONFLICTING = /(^|\s)--(prof|log|perf[-_](prof|basic[-_]prof)|ll[-_]prof|inspect|title|jitless|build-snapshot)(?![-_]unw)/;
+
+function isPlainNode() {
+  const { versions } = process;
+  if (versions.electron || versions.bun || versions.deno || process.pkg) return false;
+  // A single executable application takes no Node flags. Early versions warn if asked directly.
+  return parseInt(versions.node, 10) >= 18 && /^node(js)?[-\d.]*$/.test(require('path').basename(process.execPath));
+}
+
+function hasPathFlag() {
+  const [major, minor] = process.versions.v8.split('.').map(Number);
+  return major > 12 || (major === 12 && minor >= 4);
+}
+
+// An older V8 can write only in the working folder, so a link there leads it to ours.
+function linkDump(folder) {
+  try {
+    fs.symlinkSync(`${folder}/${DUMP_NAME}`, DUMP_NAME);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function unlinkDump(flags) {
+  if (!hasPathFlag() && flags.includes('--perf-prof')) fs.unlinkSync(DUMP_NAME);
+}
+
+function chooseFlags(folder) {
+  if (hasPathFlag()) return ['--perf-prof', `--perf-prof-path=${folder}`];
+  if (linkDump(folder)) return ['--perf-prof'];
+  // A perf map in /tmp gives names without lines.
+  return fs.existsSync(`/tmp/perf-${process.pid}.map`) ? [] : ['--perf-basic-prof'];
+}
+
+function restart() {
+  const folder = process.env.PERFCY_JITDUMP_DIR;
+  if (!folder || !folder.startsWith('/') || folder.includes('\n') || !isPlainNode()) return;
+  if (CONFLICTING.test([process.env.NODE_OPTIONS, ...process.execArgv].join(' '))) return;
+  fs.accessSync(folder, fs.constants.W_OK);
+  fs.accessSync('/tmp', fs.constants.W_OK);
+  // It would be an earlier process's with this pid, and V8 would overwrite it.
+  if (fs.existsSync(`${folder}/${DUMP_NAME}`)) return;
+  const flags = chooseFlags(folder);
+  if (!flags.length) return;
+  try {
+    process.env[FLAGS_VARIABLE] = [...flags, ...WITHOUT_LOG].join('\n');
+    process.dlopen({ exports: {} }, `${__dirname}/restart.so`);
+  } finally {
+    delete process.env[FLAGS_VARIABLE];
+    unlinkDump(flags);
+  }
+}
+
+// Programs pass execArgv on to workers, which refuse V8's flags.
+function hideRestart() {
+  const flags = process.env[FLAGS_VARIABLE].split('\n');
+  delete process.env[FLAGS_VARIABLE];
+  if (process.execArgv[0] !== flags[0]) return;
+  process.execArgv.splice(0, flags.length);
+  unlinkDump(flags);
+}
+
+try {
+  delete require.cache[__filename];
+  if (require('worker_threads').isMainThread) (FLAGS_VARIABLE in process.env ? hideRestart : restart)();
+} catch {
+  // The program runs without a jitdump, and perfcy says so if it matters.
+}
