@@ -169,7 +169,7 @@ struct perfcy_function *perfcy_function_begin(struct perfcy_jit *jit, const char
 	return is_writing(jit) ? begin_function(jit, name) : NULL;
 }
 
-/* From here on, static functions are called with the lock held. */
+/* The functions that write are called with the lock held. */
 
 static struct dump_thread calling_thread(const struct perfcy_jit *jit)
 {
@@ -277,13 +277,16 @@ uint64_t perfcy_function_load(struct perfcy_function *function, const void *code
 	return function ? perfcy_function_load_at(function, (uintptr_t)code, code, size) : 0;
 }
 
-static struct loaded_code *find_code(struct perfcy_jit *jit, uint64_t id)
+/* The code with that id, for which the caller must unlock; or NULL. */
+static struct loaded_code *lock_code(struct perfcy_jit *jit, uint64_t id)
 {
+	jitlib_lock(&writers_lock);
 	struct loaded_code *all = (struct loaded_code *)(void *)jit->loaded.data;
 
-	if (!id || id > jit->loaded.size / sizeof(*all) || !all[id - 1].code_index)
-		return NULL;
-	return &all[id - 1];
+	if (id && id <= jit->loaded.size / sizeof(*all) && all[id - 1].code_index)
+		return &all[id - 1];
+	jitlib_unlock(&writers_lock);
+	return NULL;
 }
 
 void perfcy_code_moved(struct perfcy_jit *jit, uint64_t id, uint64_t address)
@@ -291,9 +294,7 @@ void perfcy_code_moved(struct perfcy_jit *jit, uint64_t id, uint64_t address)
 	if (!is_writing(jit))
 		return;
 	KEEP_ERRNO;
-
-	jitlib_lock(&writers_lock);
-	struct loaded_code *code = find_code(jit, id);
+	struct loaded_code *code = lock_code(jit, id);
 
 	if (code) {
 		struct dump_move move = { .record = { DUMP_MOVE, sizeof(move), jitlib_now() },
@@ -306,8 +307,8 @@ void perfcy_code_moved(struct perfcy_jit *jit, uint64_t id, uint64_t address)
 
 		append(jit, &jit->dump.records, &move, sizeof(move), jitlib_size_limit(), NULL);
 		code->address = address;
+		jitlib_unlock(&writers_lock);
 	}
-	jitlib_unlock(&writers_lock);
 }
 
 static int read_back(const struct jitlib_file *file, uint64_t offset, size_t size,
@@ -342,13 +343,12 @@ void perfcy_code_patched(struct perfcy_jit *jit, uint64_t id, const void *bytes)
 	if (!is_writing(jit) || !bytes)
 		return;
 	KEEP_ERRNO;
+	struct loaded_code *code = lock_code(jit, id);
 
-	jitlib_lock(&writers_lock);
-	struct loaded_code *code = find_code(jit, id);
-
-	if (code)
+	if (code) {
 		write_patched(jit, code, bytes);
-	jitlib_unlock(&writers_lock);
+		jitlib_unlock(&writers_lock);
+	}
 }
 
 void perfcy_code_freed(struct perfcy_jit *jit, uint64_t id)
@@ -356,9 +356,7 @@ void perfcy_code_freed(struct perfcy_jit *jit, uint64_t id)
 	if (!is_writing(jit))
 		return;
 	KEEP_ERRNO;
-
-	jitlib_lock(&writers_lock);
-	struct loaded_code *code = find_code(jit, id);
+	struct loaded_code *code = lock_code(jit, id);
 
 	if (code) {
 		struct note note = { NOTE_FREED, sizeof(note), code->code_index,
@@ -366,6 +364,6 @@ void perfcy_code_freed(struct perfcy_jit *jit, uint64_t id)
 
 		append(jit, &jit->dump.notes, &note, sizeof(note), jitlib_size_limit(), NULL);
 		code->code_index = 0;
+		jitlib_unlock(&writers_lock);
 	}
-	jitlib_unlock(&writers_lock);
 }

@@ -79,10 +79,11 @@ static void enter(struct code *code, int words)
 	emit(code, 0xd1000000 | (8 * words) << 10, SP, SP, 0); /* sub */
 	emit(code, 0xf9400000, SPARE, MACHINE, 0); /* ldr the stack's limit */
 	emit(code, 0xeb206000, ZERO, SP, SPARE); /* cmp */
-	emit_32(code, 0x54000002); /* b.hs past the call */
+	emit_32(code, 0x54000002); /* b.hs past the exit */
 	size_t jump_end = code->size;
 
-	call_helper(code, overflow_stack);
+	constant(code, SPARE, (uintptr_t)overflow_stack);
+	emit(code, 0xd61f0000, 0, SPARE, 0); /* br */
 	relocate(code->bytes + jump_end, code->bytes + code->size);
 }
 

@@ -33,7 +33,11 @@ struct backend {
 	int local_register_count;
 	int scratch[2];
 
-	/* Makes a frame of an even number of words, and checks the stack's limit. */
+	/*
+	 * Makes a frame of an even number of words, and jumps to overflow_stack() if it is beyond
+	 * the limit. Not a call: perf annotate 6.12 may crash on a function that has an indirect
+	 * one.
+	 */
 	void (*enter)(struct code *code, int words);
 	void (*leave)(struct code *code);
 	void (*move)(struct code *code, int to, int from);

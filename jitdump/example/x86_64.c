@@ -88,10 +88,11 @@ static void enter(struct code *code, int words)
 	move(code, RBP, RSP);
 	emit_direct(code, 0x81, 5, RSP); /* sub */
 	emit_32(code, 8 * words);
-	EMIT(code, "\x48\x3b\x27\x73\x00"); /* cmp rsp, [MACHINE]; jae past the call */
+	EMIT(code, "\x48\x3b\x27\x73\x00"); /* cmp rsp, [MACHINE]; jae past the exit */
 	size_t jump_end = code->size;
 
-	call_helper(code, overflow_stack);
+	constant(code, RAX, (uintptr_t)overflow_stack);
+	EMIT(code, "\x50\xff\xe0"); /* push rax, to align the stack as a call would; jmp rax */
 	code->bytes[jump_end - 1] = code->size - jump_end;
 }
 

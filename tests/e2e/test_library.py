@@ -142,7 +142,8 @@ def test_the_installed_library_links_shared_and_static_from_cxx_and_its_manual_e
     flags += run("make", "-s", "-C", BUILD, "print-SANITIZER_CFLAGS").stdout.split()
     Path("client.cc").write_text(CLIENT)
     run(need("g++"), *STRICT, "-o", "shared", "client.cc", *flags, f"-Wl,-rpath,{library.parent}")
-    run(need("g++"), *STRICT, "-o", "static", "client.cc", library.with_suffix(".a"), *flags)
+    run(need("g++"), *STRICT, "-o", "static", "client.cc", library.with_suffix(".a"),
+        *(flag for flag in flags if flag != "-lperfcy-jitdump"))
     for program in "./shared", "./static":
         assert re.fullmatch(r"compile +[\d.]+ ms  bytes=4\n", run(program, env=ON).stderr)
     assert sound_dumps() == [["f"], ["f"]]

@@ -173,8 +173,7 @@ def annotate_with_stock_perf(perf, program, **environment):
     run(perf, "record", "-q", "-o", "perf.data", "-k", "mono", "-e", "cpu-clock:u", "--", STACKVM, program,
         env={"PERFCY_JITDUMP_DIR": "jit", **environment})
     run(perf, "inject", "--jit", "-i", "perf.data", "-o", "jit.data")
-    # On some recordings, native ones too, perf 6.12 crashes after it has printed the listing.
-    return run("stdbuf", "-oL", perf, "annotate", "-i", "jit.data", "--stdio", "hot", status=None).stdout
+    return run(perf, "annotate", "-i", "jit.data", "--stdio", "hot").stdout
 
 
 def test_stock_perf_alone_shows_each_instruction_under_its_bytecode(perf):
@@ -192,6 +191,7 @@ def test_stock_perf_alone_shows_each_instruction_under_its_bytecode(perf):
 
 
 def test_with_the_code_dump_off_stock_perf_shows_source_lines(perf):
-    listing = annotate_with_stock_perf(perf, shortened("divide.svm", "200000000", "20000000"), PERFCY_CODEDUMP=0)
+    program = shortened("divide.svm", "200000000", "20000000")
+    listing = annotate_with_stock_perf(perf, program, PERFCY_CODEDUMP=0)
     assert re.search(r"get x, div\n(.*: +[0-9a-f]+: .*\n)*.*: +u?div ", listing)
     assert not list(Path("jit").glob("*codedump*"))
