@@ -87,3 +87,18 @@ need_perf() {
 	mv "$work/tree" "$deps/perf-$version"
 	rm -rf "$work"
 }
+
+# A current Node and CPython for the tests, from conda-forge, since Debian 12's are older.
+# A conda environment cannot be moved, so here a last file marks it as whole.
+need_current_runtimes() {
+	local prefix=$deps/current-runtimes
+	[ ! -f "$prefix/whole" ] || return 0
+	if ! command -v micromamba >/dev/null; then
+		say "no micromamba here, so the tests of a current Node and of CPython will be skipped"
+		return 0
+	fi
+	say "installing a current Node and CPython 3.13 from conda-forge"
+	rm -rf "$prefix"
+	quietly "$prefix.log" micromamba create -y -q -p "$prefix" -c conda-forge nodejs python=3.13
+	touch "$prefix/whole"
+}

@@ -25,8 +25,9 @@ ffi.cdef([[
   void *perfcy_jit_open(const void *options);
   bool perfcy_jit_is_on(const void *jit);
   void *perfcy_function_begin(void *jit, const char *name);
-  void perfcy_function_bytecode(void *function, size_t offset, uint32_t index, const char *text);
-  void perfcy_function_label(void *function, size_t offset, const char *text);
+  void perfcy_function_bytecode_call(void *function, size_t offset, uint32_t index,
+                                     const char *text);
+  void perfcy_function_label_call(void *function, size_t offset, const char *text);
   uint64_t perfcy_function_load_at(void *function, uint64_t address, const void *bytes, size_t size);
   void perfcy_code_freed(void *jit, uint64_t id);
 ]])
@@ -61,15 +62,15 @@ local function stop(trace)
   local code, address = util.tracemc(trace)
   if not code then return end
   local has_lines, lines = pcall(function()
-    return list_trace(steps, match_code(trace, steps))
+    return #steps > 0 and list_trace(steps, match_code(trace, steps)) or {}
   end)
   local description = library.perfcy_function_begin(writer, name or format("trace %d", trace))
   for i = 1, has_lines and #lines or 0 do
     local line = lines[i]
     if line.index then
-      library.perfcy_function_bytecode(description, line.offset, line.index, line.text)
+      library.perfcy_function_bytecode_call(description, line.offset, line.index, line.text)
     else
-      library.perfcy_function_label(description, line.offset, line.text)
+      library.perfcy_function_label_call(description, line.offset, line.text)
     end
   end
   if address < 0 then address = address + 2 ^ 32 end -- on 32-bit targets it is signed
