@@ -22,8 +22,8 @@ struct cached_block {
 	const char *text;
 };
 
+static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-	pthread_mutex_t lock;
 	ZSTD_DCtx *context;
 	uint64_t clock;
 	struct cached_block slots[STORE_CACHE_BLOCKS];
@@ -31,7 +31,8 @@ static struct {
 		const struct store *store;
 		size_t count;
 	} loads[MOST_STORES];
-} cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	char coded[STORE_ROW_SIZE];
+} cache;
 
 static const char *bytes_at(const struct store *store, uint32_t offset)
 {
@@ -83,18 +84,73 @@ uint32_t store_row_count(const struct store *store, unsigned section)
 		       0;
 }
 
-static void decompress(const struct store *store, const void *frame, size_t frame_size, char *text,
-		       size_t size)
+/* Undoes the codes of one row, given the row above, and returns where the next one goes. */
+static char *expand_row(const char *coded, const char *above, char *out)
 {
+	const char *left = out, *start = out;
+	size_t above_length = strchrnul(above, '\t') - above;
+
+	for (;;) {
+		unsigned char code = *coded++;
+		size_t count;
+
+		if (code > '\t') {
+			*out++ = code;
+			continue;
+		}
+		switch (code) {
+		case CODE_ABOVE:
+			out = mempcpy(out, above, above_length);
+			break;
+		case CODE_LEFT:
+			out = mempcpy(out, left, start - left - 1);
+			break;
+		case CODE_ABOVE_UP_TO:
+			out = mempcpy(out, above, (unsigned char)*coded++ - 1);
+			break;
+		case CODE_ABOVE_FROM:
+			count = (unsigned char)*coded++ - 1;
+			out = mempcpy(out, above + count, above_length - count);
+			break;
+		case '\t':
+			*out++ = code;
+			left = start;
+			start = out;
+			above += above_length + (above[above_length] == '\t');
+			above_length = strchrnul(above, '\t') - above;
+			break;
+		default:
+			*out++ = code;
+			if (!code)
+				return out;
+		}
+	}
+}
+
+static void decompress(const struct store *store, const struct store_block *block, char *text)
+{
+	const char *above = "";
+
 	if (!cache.context)
 		cache.context = ZSTD_createDCtx();
+	if (!cache.context)
+		abort();
 	/* A prepared dictionary would be a copy, which costs more than the few blocks most runs
 	 * read. */
-	if (!cache.context ||
-	    ZSTD_decompress_usingDict(cache.context, text, size, frame, frame_size,
-				      bytes_at(store, store->dictionary_offset),
-				      le32toh(store->dictionary_size)) != size)
+	size_t size = ZSTD_decompress_usingDict(
+		cache.context, cache.coded, sizeof(cache.coded), bytes_at(store, block->offset),
+		le32toh(block[1].offset) - le32toh(block->offset),
+		bytes_at(store, store->dictionary_offset), le32toh(store->dictionary_size));
+
+	if (ZSTD_isError(size))
 		abort();
+	for (const char *coded = cache.coded; coded < cache.coded + size;
+	     coded += strlen(coded) + 1) {
+		char *next = expand_row(coded, above, text);
+
+		above = text;
+		text = next;
+	}
 }
 
 static void count_load(const struct store *store)
@@ -110,9 +166,7 @@ static void count_load(const struct store *store)
 static void load(struct cached_block *slot, const struct store *store,
 		 const struct store_block *block, uint32_t end_row)
 {
-	const char *bytes = bytes_at(store, block->offset);
-	size_t byte_count = le32toh(block[1].offset) - le32toh(block->offset);
-	size_t size = store->is_compressed ? ZSTD_getFrameContentSize(bytes, byte_count) : 0;
+	size_t size = store->is_compressed ? le32toh(block->expanded_size) : 0;
 
 	free(slot->row_offsets);
 	slot->block = block;
@@ -121,11 +175,11 @@ static void load(struct cached_block *slot, const struct store *store,
 	slot->row_offsets = malloc(slot->row_count * sizeof(uint16_t) + size);
 	if (!slot->row_offsets)
 		abort();
-	slot->text = bytes;
+	slot->text = bytes_at(store, block->offset);
 	if (store->is_compressed) {
 		char *text = (char *)(slot->row_offsets + slot->row_count);
 
-		decompress(store, bytes, byte_count, text, size);
+		decompress(store, block, text);
 		slot->text = text;
 	}
 	for (size_t row = 0, offset = 0; row < slot->row_count; row++) {
@@ -197,13 +251,13 @@ bool store_read(const struct store *store, unsigned section, uint32_t row, char 
 {
 	if (row >= store_row_count(store, section))
 		return false;
-	pthread_mutex_lock(&cache.lock);
+	pthread_mutex_lock(&cache_lock);
 	const char *found = fetch_row(store, section, row);
 	size_t length = strlen(found);
 
 	if (length < size)
 		memcpy(text, found, length + 1);
-	pthread_mutex_unlock(&cache.lock);
+	pthread_mutex_unlock(&cache_lock);
 	return length < size;
 }
 
@@ -211,7 +265,7 @@ uint32_t store_seek(const struct store *store, unsigned section, const char *key
 {
 	if (!store_row_count(store, section))
 		return 0;
-	pthread_mutex_lock(&cache.lock);
+	pthread_mutex_lock(&cache_lock);
 	const struct cached_block *block = fetch(store, section, block_of_key(store, section, key));
 	uint32_t low = 0, high = block->row_count;
 
@@ -224,7 +278,7 @@ uint32_t store_seek(const struct store *store, unsigned section, const char *key
 			high = middle;
 	}
 	low += block->first_row;
-	pthread_mutex_unlock(&cache.lock);
+	pthread_mutex_unlock(&cache_lock);
 	return low;
 }
 
@@ -238,10 +292,10 @@ struct catalogue_pair catalogue_at(enum catalogue_section section, size_t index)
 	struct catalogue_pair pair;
 
 	/* Uncompressed rows are in the program itself, so they outlast their place in the cache. */
-	pthread_mutex_lock(&cache.lock);
+	pthread_mutex_lock(&cache_lock);
 	pair.first = fetch_row(store_next(NULL), section, 2 * index);
 	pair.second = fetch_row(store_next(NULL), section, 2 * index + 1);
-	pthread_mutex_unlock(&cache.lock);
+	pthread_mutex_unlock(&cache_lock);
 	return pair;
 }
 
@@ -249,23 +303,23 @@ size_t store_load_count(const struct store *store)
 {
 	size_t count = 0;
 
-	pthread_mutex_lock(&cache.lock);
+	pthread_mutex_lock(&cache_lock);
 	for (size_t i = 0; i < MOST_STORES; i++) {
 		if (!store || cache.loads[i].store == store)
 			count += cache.loads[i].count;
 	}
-	pthread_mutex_unlock(&cache.lock);
+	pthread_mutex_unlock(&cache_lock);
 	return count;
 }
 
 void store_forget(void)
 {
-	pthread_mutex_lock(&cache.lock);
+	pthread_mutex_lock(&cache_lock);
 	for (size_t i = 0; i < STORE_CACHE_BLOCKS; i++)
 		free(cache.slots[i].row_offsets);
 	memset(cache.slots, 0, sizeof(cache.slots));
 	memset(cache.loads, 0, sizeof(cache.loads));
 	ZSTD_freeDCtx(cache.context);
 	cache.context = NULL;
-	pthread_mutex_unlock(&cache.lock);
+	pthread_mutex_unlock(&cache_lock);
 }

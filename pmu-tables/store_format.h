@@ -18,6 +18,21 @@ enum {
 	/* Rows are never split, so a block is larger only if it is a single long row. */
 	STORE_BLOCK_SIZE = 8192,
 	STORE_ROW_SIZE = 16384, /* the longest row, with its NUL */
+	STORE_EXPANDED_SIZE =
+		32768, /* the most that a block's rows take once their codes are undone */
+};
+
+/*
+ * A block is rows that end with a NUL. In a compressed store these bytes stand for text of the same
+ * tab-separated field in the row above. Sorted rows repeat so much that without them a block would
+ * hold too few for zstd to do well.
+ */
+enum row_code {
+	CODE_ABOVE = 1, /* all of it */
+	CODE_LEFT, /* all of the field before, in this row */
+	CODE_ABOVE_UP_TO, /* its first N bytes; the next byte is N + 1 */
+	CODE_ABOVE_FROM, /* all but those */
+	CODE_LAST = CODE_ABOVE_FROM
 };
 
 struct store {
@@ -43,6 +58,7 @@ struct store_block {
 	uint32_t first_row; /* counted within the section */
 	/* In a sorted section: a text above every earlier row and above no row of this block. */
 	uint32_t key_offset;
+	uint32_t expanded_size;
 };
 
 /* The store "catalogue" is never compressed, and also lists what LUT_ARCH left out. */

@@ -7,6 +7,7 @@
 /* clang-format off */
 #define FOR_EACH_COMMAND(COMMAND) \
 	/* Measure. */ \
+	COMMAND(stat) \
 	\
 	/* Look. */ \
 	\
@@ -15,6 +16,8 @@
 	/* Model. */ \
 	\
 	/* What this build knows. */ \
+	COMMAND(list) \
+	COMMAND(tables) \
 	\
 	/* Check. */ \
 	COMMAND(jitdump) \

@@ -103,16 +103,37 @@ static struct error *split_event(struct span text, struct event_syntax *syntax)
 	return NULL;
 }
 
-/* Each kind of core is named, as in perf: "cpu_atom/cycles/u". Units of one PMU are not. */
+/* On a hybrid CPU the kind of core is named, as in perf: "cpu_atom/cycles/u". */
 static char *name_of(const struct event_choice *event, struct span text,
-		     const struct event_syntax *syntax, bool needs_pmu)
+		     const struct event_syntax *syntax)
 {
-	if (!needs_pmu)
+	CLEANUP(buffer_deinit) struct buffer name = { 0 };
+
+	if (!event->cpus || event->is_system_wide || span_equals(syntax->head, event->pmu))
 		return xstrndup(text.text, text.length);
-	return xasprintf("%s/%.*s%s%.*s/%.*s", event->pmu, SPAN_ARGUMENTS(syntax->head),
-			 syntax->terms.length ? "," : "", (int)syntax->terms.length,
-			 syntax->terms.length ? syntax->terms.text : "",
-			 SPAN_ARGUMENTS(syntax->modifiers));
+	buffer_printf(&name, "%s/", event->pmu);
+	if (!span_equals(syntax->head, "cpu"))
+		buffer_printf(&name, "%.*s%s", SPAN_ARGUMENTS(syntax->head),
+			      syntax->terms.length ? "," : "");
+	if (syntax->terms.length)
+		buffer_add(&name, syntax->terms.text, syntax->terms.length);
+	buffer_printf(&name, "/%.*s", SPAN_ARGUMENTS(syntax->modifiers));
+	return buffer_take(&name);
+}
+
+static struct error *resolve(struct event_list *list, struct event_syntax *syntax)
+{
+	AUTO_FREE char *head = xstrndup(syntax->head.text, syntax->head.length);
+
+	bool has_colon = !syntax->terms.text && syntax->modifiers.length;
+
+	if (has_colon && is_tracepoint_system(head))
+		return event_resolve_tracepoint(list, head,
+						span_next_field(&syntax->modifiers, ':'));
+	if (has_colon && has(syntax->modifiers, '_'))
+		return error_usage(
+			"there is no such tracepoint, or /sys/kernel/tracing cannot be read");
+	return event_resolve(list, head, syntax->terms);
 }
 
 static struct error *parse_event(struct event_list *list, struct span text)
@@ -121,18 +142,14 @@ static struct error *parse_event(struct event_list *list, struct span text)
 	struct event_syntax syntax;
 
 	TRY(split_event(text, &syntax));
-	AUTO_FREE char *head = xstrndup(syntax.head.text, syntax.head.length);
-
-	TRY(event_resolve(list, head, syntax.terms));
+	TRY(resolve(list, &syntax));
 	TRY(check_modifiers(syntax.modifiers));
 	for (size_t i = first; i < list->events.count; i++) {
 		struct event_choice *event = &list->events.items[i];
-		bool needs_pmu = event->pmu && event->cpus && !event->is_system_wide &&
-				 list->pmus->core_count > 1 && !pmu_name_matches(event->pmu, head);
 
 		TRY(apply_modifiers(syntax.modifiers, event));
 		if (!event->name)
-			event->name = name_of(event, text, &syntax, needs_pmu);
+			event->name = name_of(event, text, &syntax);
 	}
 	return NULL;
 }
@@ -143,7 +160,10 @@ static struct error *parse_next_event(struct event_list *list, struct span *rest
 
 	if (!text.length)
 		return error_usage("an event's name is missing from the list");
-	return error_wrap(parse_event(list, text), "event '%.*s'", SPAN_ARGUMENTS(text));
+	AUTO_FREE char *quoted = xasprintf("'%.*s'", SPAN_ARGUMENTS(text));
+	struct error *error = parse_event(list, text);
+
+	return error && strstr(error->message, quoted) ? error : error_wrap(error, "%s", quoted);
 }
 
 static bool share_a_pmu(const struct event_choice *first, const struct event_choice *second)
@@ -206,7 +226,7 @@ static struct error *parse_list(struct event_list *list, struct span rest)
 	return NULL;
 }
 
-static void truncate_list(struct event_list *list, size_t count)
+void event_list_truncate(struct event_list *list, size_t count)
 {
 	for (; list->events.count > count; list->events.count--) {
 		struct event_choice *event = VECTOR_LAST(&list->events);
@@ -215,6 +235,7 @@ static void truncate_list(struct event_list *list, size_t count)
 		free(event->cpus);
 		free(event->pmu);
 		free(event->unit);
+		free(event->obstacle);
 	}
 }
 
@@ -227,13 +248,13 @@ struct error *event_list_parse(struct event_list *list, const char *text)
 	struct error *error = parse_list(list, span_of(text));
 
 	if (error)
-		truncate_list(list, count);
+		event_list_truncate(list, count);
 	return error;
 }
 
 void event_list_deinit(struct event_list *list)
 {
-	truncate_list(list, 0);
+	event_list_truncate(list, 0);
 	VECTOR_DEINIT(&list->events);
 	pmu_set_destroy_at(&list->pmus);
 	list->pmus = NULL;

@@ -27,26 +27,38 @@ struct event_choice {
 	char *unit; /* or NULL */
 	/* These two are set only in a list that is for counting. */
 	enum tool_event tool;
-	bool has_no_pmu; /* the event is known, but this machine lacks its PMU */
+	char *obstacle; /* why this machine cannot count the event, if that is known beforehand */
 };
 
 struct event_list {
 	VECTOR(struct event_choice) events;
 	/* Set before parsing to take events that cannot be opened, which are otherwise errors. */
 	bool is_for_counting;
+	/* Set while a metric's events are parsed, which the tables keep beside the metrics. */
+	bool is_for_metric;
+	const char *only_core; /* if set, the one kind of core that a bare name means */
 	struct pmu_set *pmus;
 };
 
 /* Adds each event of a comma-separated list; on a hybrid CPU, one for each kind of core. */
 MUST_CHECK struct error *event_list_parse(struct event_list *list, const char *text);
+/* Keeps only the first count events. */
+void event_list_truncate(struct event_list *list, size_t count);
 void event_list_deinit(struct event_list *list);
 
 /* Says why perf_event_open() gave this errno for the event, with the setting and the fix. */
 struct error *event_refusal(const struct event_choice *event, int number, bool is_system_wide);
+/* Only the cause, without the event's name. To be freed. */
+char *event_refusal_cause(const struct event_choice *event, int number, bool is_system_wide);
 
 /* The name of an attribute recorded on the CPU with this id (may be NULL): generic, from the
  * tables, or "r1a3". To be freed. */
 char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id);
+/*
+ * The same when the recording says which PMU has the attribute's type. Without that, only events
+ * of PERF_TYPE_RAW can be named, which leaves out those of cpu_atom and of Arm's named PMUs.
+ */
+char *event_name_on_pmu(const struct perf_event_attr *attr, const char *cpu_id, const char *pmu);
 /* This machine's id as perf writes it in the CPUID header, or PERF_CPUID. To be freed; NULL if
  * unknown. */
 char *host_cpu_id(void);

@@ -2,7 +2,7 @@
 /* Turns perf_event_open()'s errno into the cause and the cure. */
 #include "base/file.h"
 #include "base/text.h"
-#include "record/event_list.h"
+#include "record/generic_event.h"
 #include "record/pmu.h"
 
 #include <errno.h>
@@ -46,8 +46,8 @@ static char *explain_unsupported(const struct event_choice *event, int number)
 			   attr->type == PERF_TYPE_RAW;
 
 	if (is_hardware && !pmus->core_count)
-		return xstrdup("this machine has no hardware counters, like most virtual machines; "
-			       "cpu-clock works everywhere");
+		return xasprintf("%s%s", no_counters_explanation,
+				 attr->sample_period ? "; cpu-clock works everywhere" : "");
 	if (number == EINVAL && attr->freq && most_samples > 0 &&
 	    attr->sample_freq > (uint64_t)most_samples)
 		return xasprintf(
@@ -67,7 +67,7 @@ static char *explain_unsupported(const struct event_choice *event, int number)
 			 strerror(number));
 }
 
-static char *explain(const struct event_choice *event, int number, bool is_system_wide)
+char *event_refusal_cause(const struct event_choice *event, int number, bool is_system_wide)
 {
 	switch (number) {
 	case EACCES:
@@ -97,7 +97,7 @@ static char *explain(const struct event_choice *event, int number, bool is_syste
 
 struct error *event_refusal(const struct event_choice *event, int number, bool is_system_wide)
 {
-	AUTO_FREE char *cause = explain(event, number, is_system_wide);
+	AUTO_FREE char *cause = event_refusal_cause(event, number, is_system_wide);
 	struct error *error = error_new("cannot open %s: %s", event->name, cause);
 
 	error->number = number;

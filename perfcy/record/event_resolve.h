@@ -11,3 +11,8 @@
  */
 MUST_CHECK struct error *event_resolve(struct event_list *list, const char *head,
 				       struct span terms);
+
+/* Whether the kernel has tracepoints under that name, as far as we may see. */
+bool is_tracepoint_system(const char *name);
+MUST_CHECK struct error *event_resolve_tracepoint(struct event_list *list, const char *system,
+						  struct span name);

@@ -169,3 +169,13 @@ struct error *term_apply(struct term term, const struct pmu *pmu, struct event_c
 	}
 	return NULL;
 }
+
+struct span split_scale(const char *text, double *scale)
+{
+	char *unit;
+
+	*scale = strtod(text, &unit);
+	if (unit == text)
+		*scale = 1;
+	return span_trim(span_of(unit));
+}

@@ -26,3 +26,6 @@ MUST_CHECK struct error *term_apply(struct term term, const struct pmu *pmu,
 /* Puts a value in the bits that a line of sysfs names, such as "config:0-7,32-35". */
 MUST_CHECK struct error *format_apply(const char *format, uint64_t value,
 				      struct perf_event_attr *attr);
+
+/* Reads a scale such as "64Bytes" and gives its unit. One with no number is 1. */
+struct span split_scale(const char *text, double *scale);

@@ -33,6 +33,13 @@ char *sysfs_read(const char *format, ...)
 	return read_below(sysfs_root(), name);
 }
 
+bool sysfs_has(const char *file)
+{
+	AUTO_FREE char *path = path_join(sysfs_root(), file);
+
+	return path_is_regular_file(path);
+}
+
 char *pmu_read(const struct pmu *pmu, const char *format, ...)
 {
 	va_list arguments;
@@ -135,6 +142,7 @@ void pmu_set_destroy(struct pmu_set *set)
 		free(pmu->folder);
 	}
 	VECTOR_DEINIT(&set->all);
+	VECTOR_DEINIT(&set->models);
 	free(set);
 }
 

@@ -15,6 +15,9 @@ struct pmu {
 struct pmu_set {
 	VECTOR(struct pmu) all; /* the cores' first, and then by name */
 	size_t core_count;
+	/* The models of pmu_models.h whose tables apply here, once host_models() has found them. */
+	bool has_models;
+	VECTOR(size_t) models;
 };
 
 NEVER_NULL struct pmu_set *pmu_set_read(void);
@@ -24,6 +27,7 @@ DEFINE_POINTER_CLEANUP(struct pmu_set, pmu_set_destroy)
 /* A small file of sysfs, or of the PMU's folder, to be freed. NULL if there is none. */
 PRINTF_LIKE(1, 2) char *sysfs_read(const char *format, ...);
 PRINTF_LIKE(2, 3) char *pmu_read(const struct pmu *pmu, const char *format, ...);
+bool sysfs_has(const char *file);
 MUST_CHECK struct error *pmu_type(const struct pmu *pmu, uint32_t *type);
 
 struct name_list {

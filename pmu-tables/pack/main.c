@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The packer, which the build runs to write one store to standard output. */
 #include "pmu-tables/pack/cost.h"
+#include "pmu-tables/pack/pmu_rows.h"
+#include "pmu-tables/pack/pmu_source.h"
 #include "pmu-tables/pack/store_writer.h"
 #include "pmu-tables/store_format.h"
 
@@ -15,6 +17,7 @@ static void pack_catalogue(const char *cost_folder, const char *pmu_folder)
 	struct rows catalogue[CATALOGUE_SECTION_COUNT] = { 0 };
 
 	catalogue_cost_tables(cost_folder, catalogue);
+	catalogue_models(pmu_folder, catalogue);
 	write_store(stdout, "catalogue", catalogue, CATALOGUE_SECTION_COUNT, false);
 }
 
@@ -29,6 +32,8 @@ static void pack_tables(const char *kind, const char *folder, const char *archit
 		die("%s", usage);
 	if (strcmp(kind, "cost") == 0)
 		sections = cost_sections(folder, architecture, &count);
+	else if (strcmp(kind, "pmu") == 0)
+		sections = pmu_sections(folder, architecture, &count);
 	else
 		die("%s", usage);
 	write_store(stdout, text_of("%s-%s", kind, architecture), sections, count, compress);

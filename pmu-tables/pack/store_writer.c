@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pmu-tables/pack/store_writer.h"
 
+#include "pmu-tables/pack/row_coder.h"
 #include "pmu-tables/store_format.h"
+
+/* The one trainer of the stable interface sets a quarter of the samples aside, and is slower. */
+#define ZDICT_STATIC_LINKING_ONLY
 
 #include <endian.h>
 #include <stdlib.h>
@@ -12,7 +16,7 @@
 enum {
 	COMPRESSION_LEVEL = 19,
 	/* The dictionary is kept uncompressed, so past these sizes it costs more than it saves. */
-	PLAIN_BYTES_PER_DICTIONARY_BYTE = 64,
+	PLAIN_BYTES_PER_DICTIONARY_BYTE = 32,
 	LARGEST_DICTIONARY = 96 * 1024,
 };
 
@@ -23,6 +27,8 @@ struct bytes {
 
 /* Until the store is written, numbers are the host's and offsets count within plain and keys. */
 struct draft {
+	bool is_compressed;
+	size_t expanded_size;
 	struct store_section *sections;
 	struct store_block *blocks;
 	size_t *block_sizes;
@@ -43,22 +49,29 @@ static void write_key(FILE *keys, const char *previous, const char *row)
 
 static void cut_section(struct draft *draft, const struct rows *rows, FILE *plain, FILE *keys)
 {
+	struct store_block *block = NULL;
+
 	for (size_t i = 0; i < rows->count; i++) {
-		size_t size = strlen(rows->texts[i]) + 1;
+		const char *row = rows->texts[i], *above = i ? rows->texts[i - 1] : "";
+		const char *coded = draft->is_compressed ? code_row(above, row) : row;
+		size_t size = strlen(row) + 1;
 
 		if (size > STORE_ROW_SIZE)
-			die("a row is longer than %d bytes: %.60s", STORE_ROW_SIZE, rows->texts[i]);
-		if (!i || draft->block_sizes[draft->block_count - 1] + size > STORE_BLOCK_SIZE) {
-			struct store_block *block = &draft->blocks[draft->block_count++];
-
+			die("a row is longer than %d bytes: %.60s", STORE_ROW_SIZE, row);
+		if (!block || block->expanded_size + size > STORE_EXPANDED_SIZE ||
+		    ftell(plain) - block->offset + strlen(coded) >= STORE_BLOCK_SIZE) {
+			block = &draft->blocks[draft->block_count++];
 			*block = (struct store_block){ .offset = ftell(plain), .first_row = i };
+			coded = draft->is_compressed ? code_row("", row) : row;
 			if (i && rows->is_sorted) {
 				block->key_offset = ftell(keys);
-				write_key(keys, rows->texts[i - 1], rows->texts[i]);
+				write_key(keys, above, row);
 			}
 		}
-		fwrite(rows->texts[i], 1, size, plain);
-		draft->block_sizes[draft->block_count - 1] += size;
+		draft->block_sizes[draft->block_count - 1] +=
+			fwrite(coded, 1, strlen(coded) + 1, plain);
+		block->expanded_size += size;
+		draft->expanded_size += size;
 	}
 }
 
@@ -93,8 +106,16 @@ static void train_dictionary(struct draft *draft)
 	if (room > LARGEST_DICTIONARY)
 		room = LARGEST_DICTIONARY;
 	draft->dictionary.data = allocated(malloc(room + 1));
-	size_t size = ZDICT_trainFromBuffer(draft->dictionary.data, room, draft->plain.data,
-					    draft->block_sizes, draft->block_count);
+	ZDICT_fastCover_params_t parameters = {
+		.k = 256, /* the length of a piece of the dictionary */
+		.d = 8, /* of the strings that are counted */
+		.f = 22, /* the bits of their hash */
+		.accel = 3,
+		.zParams.compressionLevel = COMPRESSION_LEVEL,
+	};
+	size_t size =
+		ZDICT_trainFromBuffer_fastCover(draft->dictionary.data, room, draft->plain.data,
+						draft->block_sizes, draft->block_count, parameters);
 
 	/* A store of a few blocks is too little to train on, and does without. */
 	draft->dictionary.size = ZDICT_isError(size) ? 0 : size;
@@ -128,11 +149,14 @@ static void compress_blocks(struct draft *draft)
 	draft->packed = (struct bytes){ packed, size };
 }
 
-static void write_three(FILE *stream, uint32_t first, uint32_t second, uint32_t third)
+/* For the structures that are nothing but 32-bit numbers. */
+static void write_numbers(FILE *stream, const void *numbers, size_t size)
 {
-	uint32_t numbers[] = { htole32(first), htole32(second), htole32(third) };
+	for (size_t i = 0; i < size / sizeof(uint32_t); i++) {
+		uint32_t number = htole32(((const uint32_t *)numbers)[i]);
 
-	fwrite(numbers, sizeof(numbers), 1, stream);
+		fwrite(&number, sizeof(number), 1, stream);
+	}
 }
 
 static void write_bytes(FILE *stream, struct bytes bytes)
@@ -144,7 +168,7 @@ static void write_bytes(FILE *stream, struct bytes bytes)
 void write_store(FILE *stream, const char *name, const struct rows *sections, size_t section_count,
 		 bool compress)
 {
-	struct draft draft = { 0 };
+	struct draft draft = { .is_compressed = compress };
 
 	cut_blocks(&draft, sections, section_count);
 	draft.packed = draft.plain;
@@ -163,7 +187,7 @@ void write_store(FILE *stream, const char *name, const struct rows *sections, si
 		.is_compressed = htole32(compress),
 		.dictionary_offset = htole32(keys_offset + draft.keys.size),
 		.dictionary_size = htole32(draft.dictionary.size),
-		.plain_size = htole32(draft.plain.size),
+		.plain_size = htole32(draft.expanded_size),
 		.block_count = htole32(draft.block_count),
 		.section_count = htole32(section_count),
 	};
@@ -171,11 +195,12 @@ void write_store(FILE *stream, const char *name, const struct rows *sections, si
 	if (snprintf(header.name, sizeof(header.name), "%s", name) >= (int)sizeof(header.name))
 		die("the name %s is too long for a store", name);
 	fwrite(&header, sizeof(header), 1, stream);
-	for (struct store_section *at = draft.sections; at < draft.sections + section_count; at++)
-		write_three(stream, at->first_block, at->block_count, at->row_count);
-	for (struct store_block *at = draft.blocks; at <= draft.blocks + draft.block_count; at++)
-		write_three(stream, packed_offset + at->offset, at->first_row,
-			    keys_offset + at->key_offset);
+	write_numbers(stream, draft.sections, section_count * sizeof(*draft.sections));
+	for (struct store_block *at = draft.blocks; at <= draft.blocks + draft.block_count; at++) {
+		at->offset += packed_offset;
+		at->key_offset += keys_offset;
+		write_numbers(stream, at, sizeof(*at));
+	}
 	write_bytes(stream, draft.keys);
 	write_bytes(stream, draft.dictionary);
 	write_bytes(stream, draft.packed);
