@@ -254,8 +254,8 @@ struct jitlib_recorder {
 INTERNAL void jitlib_recording_watch_forks(void);
 /* Whether the environment asks for a recording, and its folder is there. Called once. */
 INTERNAL bool jitlib_recording_start(void);
-INTERNAL void jitlib_record(struct jitlib_recorder *recorder, enum scope_event kind,
-			    const char *name, uint64_t value);
+/* Gives the recorder an empty chunk, unless the recording has failed. */
+INTERNAL bool jitlib_take_chunk(struct jitlib_recorder *recorder);
 INTERNAL void jitlib_recorder_deinit(struct jitlib_recorder *recorder);
 
 #endif

@@ -112,7 +112,7 @@ void jitlib_recorder_deinit(struct jitlib_recorder *recorder)
 	*recorder = (struct jitlib_recorder){ 0 };
 }
 
-static bool take_chunk(struct jitlib_recorder *recorder)
+bool jitlib_take_chunk(struct jitlib_recorder *recorder)
 {
 	KEEP_ERRNO;
 	uint32_t thread = recorder->thread;
@@ -129,27 +129,4 @@ static bool take_chunk(struct jitlib_recorder *recorder)
 		    recording.file.path);
 	jitlib_unlock(&recording_lock);
 	return recorder->chunk;
-}
-
-void jitlib_record(struct jitlib_recorder *recorder, enum scope_event kind, const char *name,
-		   uint64_t value)
-{
-	size_t length = *name ? strnlen(name, SCOPE_NAME_MAX) : 0;
-	size_t name_word = kind == SCOPE_EVENT_COUNT ? 2 : 1;
-	size_t words = name_word + (length + 7) / 8;
-
-	if ((!recorder->chunk || words > (size_t)(recorder->end - recorder->next)) &&
-	    !take_chunk(recorder))
-		return;
-	uint64_t *event = recorder->next;
-	uint64_t time = kind == SCOPE_EVENT_COUNT ? 0 : jitlib_now() - recorder->chunk->start_time;
-
-	if (kind == SCOPE_EVENT_COUNT)
-		event[1] = value;
-	if (length)
-		memcpy(event + name_word, name, length);
-	/* Last, so that an event is there whole or not at all. */
-	__atomic_store_n(event, kind | length << SCOPE_LENGTH_SHIFT | time << SCOPE_TIME_SHIFT,
-			 __ATOMIC_RELEASE);
-	recorder->next += words;
 }

@@ -25,14 +25,39 @@ static bool has_key;
 static pthread_key_t thread_key;
 static __thread struct scope_thread this_thread;
 
-static void end_innermost(struct scope_thread *thread)
+/* Calls cost as much as all else here but the clock, so the path of an event has few. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static ALWAYS_INLINE void record_event(struct jitlib_recorder *recorder, enum scope_event kind,
+				       const char *name, uint64_t value)
+{
+	enum { MOST_WORDS = 2 + (SCOPE_NAME_MAX + 7) / 8 };
+
+	if ((!recorder->chunk || recorder->end - recorder->next < MOST_WORDS) &&
+	    !jitlib_take_chunk(recorder))
+		return;
+	uint64_t *event = recorder->next, *rest = event + 1;
+	uint64_t time = kind == SCOPE_EVENT_COUNT ? 0 : jitlib_now() - recorder->chunk->start_time;
+	size_t length = 0;
+
+	if (kind == SCOPE_EVENT_COUNT)
+		*rest++ = value;
+	for (; length < SCOPE_NAME_MAX && name[length]; length++)
+		((char *)rest)[length] = name[length];
+	/* Last, so that an event is there whole or not at all. */
+	__atomic_store_n(event, kind | length << SCOPE_LENGTH_SHIFT | time << SCOPE_TIME_SHIFT,
+			 __ATOMIC_RELEASE);
+	recorder->next = rest + (length + 7) / 8;
+}
+
+static ALWAYS_INLINE void end_innermost(struct scope_thread *thread)
 {
 	struct open_scope scope = thread->stack[--thread->depth];
 
 	if (thread->depth >= PERFCY_SCOPE_DEPTH)
 		return;
 	if (is_recording)
-		jitlib_record(&thread->recorder, SCOPE_EVENT_END, "", 0);
+		record_event(&thread->recorder, SCOPE_EVENT_END, "", 0);
 	if (scope.sink && scope.sink->end)
 		scope.sink->end(scope.sink->user, scope.name);
 }
@@ -67,7 +92,7 @@ static void scopes_in_child(void)
 
 	jitlib_recorder_deinit(&thread->recorder);
 	for (size_t i = 0; i < thread->depth && i < PERFCY_SCOPE_DEPTH && is_recording; i++)
-		jitlib_record(&thread->recorder, SCOPE_EVENT_BEGIN, thread->stack[i].name, 0);
+		record_event(&thread->recorder, SCOPE_EVENT_BEGIN, thread->stack[i].name, 0);
 }
 
 AT_STARTUP static void scopes_watch_forks(void)
@@ -94,13 +119,8 @@ static void start_scopes(void)
 	pthread_once(&once, start_scopes_once);
 }
 
-/* The calling thread's state, or NULL if nothing wants scopes. */
-static struct scope_thread *enter(void)
+static struct scope_thread *start_thread(struct scope_thread *thread)
 {
-	struct scope_thread *thread = &this_thread;
-
-	if (thread->is_known)
-		return thread;
 	start_scopes();
 	if (!PERFCY_SCOPES_ARE_ON())
 		return NULL;
@@ -110,6 +130,16 @@ static struct scope_thread *enter(void)
 		pthread_setspecific(thread_key, thread);
 	thread->is_known = true;
 	return thread;
+}
+
+/* The calling thread's state, or NULL if nothing wants scopes. */
+static ALWAYS_INLINE struct scope_thread *enter(void)
+{
+	struct scope_thread *thread = &this_thread;
+
+	/* Or the compiler would look the address up again, with a call, at each use. */
+	__asm__("" : "+r"(thread));
+	return thread->is_known ? thread : start_thread(thread);
 }
 
 /* Scopes stay on after the sink is taken away, as those that are open must still be ended. */
@@ -155,7 +185,7 @@ void perfcy_scope_begin_call(const char *name)
 	if (scope.sink && scope.sink->begin)
 		scope.sink->begin(scope.sink->user, scope.name);
 	if (is_recording)
-		jitlib_record(&thread->recorder, SCOPE_EVENT_BEGIN, scope.name, 0);
+		record_event(&thread->recorder, SCOPE_EVENT_BEGIN, scope.name, 0);
 }
 
 void perfcy_scope_end_call(const char *name)
@@ -190,5 +220,5 @@ void perfcy_count_call(const char *name, uint64_t value)
 	if (sink && sink->count)
 		sink->count(sink->user, name, value);
 	if (is_recording)
-		jitlib_record(&thread->recorder, SCOPE_EVENT_COUNT, name, value);
+		record_event(&thread->recorder, SCOPE_EVENT_COUNT, name, value);
 }

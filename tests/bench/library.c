@@ -101,10 +101,10 @@ int main(void)
 		report("off: a scope's begin or end", measure(pass_scope, 20000000) / 2, 2);
 		return 0;
 	}
-	report("on: a function of 20 bytecodes", measure(describe_function, 20000), 5000);
-	report("    of which two plain writes", measure(write_twice, 20000), 5000);
 	report("on: a recorded scope, begin and end", measure(pass_scope, 500000), 100);
 	report("    of which reading the clock twice", measure(read_clock_twice, 500000), 100);
+	report("on: a function of 20 bytecodes", measure(describe_function, 20000), 5000);
+	report("    of which two plain writes", measure(write_twice, 20000), 5000);
 	const char *error = perfcy_jit_error(jit) ? perfcy_jit_error(jit) : perfcy_scope_error();
 
 	if (error)
