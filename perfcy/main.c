@@ -96,7 +96,7 @@ static void leave_without_memory(void)
 int main(int argc, char **argv)
 {
 	const struct command *command = NULL;
-	struct call call = { 0 };
+	struct call call = { .command_line = argv };
 
 	memory_set_exhaustion_handler(leave_without_memory);
 	if (argc < 2) {

@@ -115,7 +115,8 @@ struct error *command_parse(const struct command *command, const struct flag *co
 			return refuse(&parser, argv[optind - 1]);
 		TRY(name_flag(apply(flag, optarg), flag));
 	}
-	*call = (struct call){ .arguments = argv + optind, .argument_count = argc - optind };
+	call->arguments = argv + optind;
+	call->argument_count = argc - optind;
 	if (!command->runs_a_program && call->argument_count > command->most_arguments)
 		return error_usage("unexpected argument '%s'",
 				   call->arguments[command->most_arguments]);

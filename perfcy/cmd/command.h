@@ -26,6 +26,7 @@ struct flag {
 struct call {
 	char **arguments; /* ends with NULL */
 	int argument_count;
+	char **command_line; /* all of it, from the program's name on */
 	int exit_status; /* used if it is set; otherwise 0, or 1 or 2 after an error */
 };
 

@@ -8,8 +8,12 @@
 #define FOR_EACH_COMMAND(COMMAND) \
 	/* Measure. */ \
 	COMMAND(stat) \
+	COMMAND(record) \
+	COMMAND(inject) \
 	\
 	/* Look. */ \
+	COMMAND(report) \
+	COMMAND(annotate) \
 	\
 	/* Compare and share. */ \
 	\

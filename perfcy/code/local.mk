@@ -23,3 +23,6 @@ perfcy_libperfcy_a_SOURCES += %D%/unwind_jit.c %D%/unwind_jit.h
 perfcy_libperfcy_a_SOURCES += %D%/unwind_machine.c %D%/unwind_machine.h
 perfcy_libperfcy_a_SOURCES += %D%/unwind_rule.c %D%/unwind_rule.h
 perfcy_libperfcy_a_SOURCES += %D%/unwind_value.c %D%/unwind_value.h
+perfcy_libperfcy_a_SOURCES += %D%/jit_folder.c %D%/jit_folder.h
+perfcy_libperfcy_a_SOURCES += %D%/processes.c %D%/processes.h
+perfcy_libperfcy_a_SOURCES += %D%/source_file.c %D%/source_file.h

@@ -16,3 +16,4 @@ perfcy_libperfcy_a_SOURCES += %D%/path.c %D%/path.h
 perfcy_libperfcy_a_SOURCES += %D%/row.c %D%/row.h
 perfcy_libperfcy_a_SOURCES += %D%/sheet.c %D%/sheet.h
 perfcy_libperfcy_a_SOURCES += %D%/table.c %D%/table.h
+perfcy_libperfcy_a_SOURCES += %D%/skid.c %D%/skid.h

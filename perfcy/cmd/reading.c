@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/reading.h"
+
+#include "view/terminal.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+struct reading reading;
+
+static struct error *parse_end(struct span text, double scale, double *end)
+{
+	AUTO_FREE char *number = xstrndup(text.text, text.length);
+
+	if (!*number)
+		return NULL;
+	TRY(parse_real(number, end));
+	*end *= scale;
+	return NULL;
+}
+
+struct error *reading_parse_range(const char *text)
+{
+	struct time_range *range = &reading.load.range;
+	bool is_share = strchr(text, '%');
+	char separator = strchr(text, ',') || !is_share ? ',' : '-';
+	double scale = is_share ? 0.01 : 1e9;
+	struct span rest = span_of(text);
+
+	if (!strchr(text, separator))
+		return error_usage("'%s' is no range; write 12.5,14 or 10%%-50%%", text);
+	*range = (struct time_range){ true, is_share, 0, is_share ? 1 : INFINITY };
+	TRY(parse_end(span_trim(span_next_field(&rest, separator)), scale, &range->from));
+	TRY(parse_end(span_trim(rest), scale, &range->until));
+	if (range->from > range->until || (is_share && range->until > 1))
+		return error_usage("the range '%s' runs backwards or past the end", text);
+	return NULL;
+}
+
+struct error *reading_load(const char *path, struct profile **profile)
+{
+	bool is_default = !path && !reading.input;
+
+	reading.load.progress = progress_show;
+	struct error *error = profile_load(path			 ?:
+						   reading.input ?:
+								   "perf.data",
+					   &reading.load, profile);
+
+	progress_hide();
+	if (error && error->number == ENOENT && is_default && !path_is_regular_file("perf.data")) {
+		error_destroy(error);
+		return error_new(
+			"there is no perf.data here; run 'perfcy record' first, or give -i FILE");
+	}
+	if (!error && reading.load.range.is_set && !(*profile)->samples)
+		warnings_add(
+			&(*profile)->warnings,
+			"no sample is in that range; its seconds are those that 'perf script' shows, or write a part such as 10%%-50%%");
+	return error;
+}

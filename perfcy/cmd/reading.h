@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the commands that read a profile share: their input, and the flags that choose from it. */
+#pragma once
+
+#include "cmd/command.h"
+#include "profile/load.h"
+
+struct reading {
+	const char *input; /* NULL for perf.data */
+	struct load_options load;
+	bool keeps_skid;
+	bool has_no_pager;
+};
+
+/* The flags below fill it in. */
+extern struct reading reading;
+
+/* clang-format off */
+#define INPUT_FLAGS \
+	{ "input", 'i', "FILE", "read FILE, or - for standard input (default: perf.data)", \
+	  .text = &reading.input }, \
+	{ "time-range", 0, "FROM,TO", "only these seconds of perf's clock, or a part: 10%-50%", \
+	  .parse = reading_parse_range }, \
+	{ "cpu", 0, "NAME", "cost code with this CPU's table, or a table's file", \
+	  .text = &reading.load.cpu }, \
+	{ "no-skid", 0, NULL, "leave each sample on the instruction that it named", \
+	  .is_set = &reading.keeps_skid }
+#define PAGER_FLAGS \
+	{ "no-pager", 0, NULL, "print straight to the terminal", .is_set = &reading.has_no_pager }, \
+	{ "stdio", 0, NULL, NULL, .is_set = &reading.has_no_pager }
+/* clang-format on */
+
+MUST_CHECK struct error *reading_parse_range(const char *text);
+/* Loads path, or with NULL the input that the flags named, and shows progress. */
+MUST_CHECK struct error *reading_load(const char *path, struct profile **profile);

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/commands.h"
+#include "cmd/finishing.h"
+#include "cmd/messages.h"
+#include "code/unwind.h"
+#include "record/recorder.h"
+
+#include <string.h>
+
+/* Not 1000, so that it keeps step with no timer of the program's. */
+#define DEFAULT_FREQUENCY 999
+#define DEFAULT_STACK_BYTES 16384
+#define MOST_STACK_BYTES 65528
+#define MOST_RING_PAGES (1 << 20)
+
+static struct recorder recorder = {
+	.path = "perf.data",
+	.sampling = { .frequency = DEFAULT_FREQUENCY, .stack_bytes = DEFAULT_STACK_BYTES },
+};
+static struct finish_options finishing = { .is_fresh = true };
+static uint64_t delay_milliseconds;
+static bool is_quiet;
+
+static struct error *parse_events(const char *text)
+{
+	return event_list_parse(&recorder.sampling.events, text);
+}
+
+static struct error *parse_positive(struct span text, uint64_t most, uint64_t *value)
+{
+	if (!span_to_u64(text, 10, value) || !*value || *value > most)
+		return error_usage("'%.*s' is not a whole number from 1 to %llu",
+				   SPAN_ARGUMENTS(text), (unsigned long long)most);
+	return NULL;
+}
+
+static struct error *parse_frequency(const char *text)
+{
+	return parse_positive(span_of(text), 1000000000, &recorder.sampling.frequency);
+}
+
+static struct error *parse_period(const char *text)
+{
+	return parse_positive(span_of(text), INT64_MAX, &recorder.sampling.period);
+}
+
+static struct error *parse_pages(const char *text)
+{
+	uint64_t pages;
+
+	TRY(parse_positive(span_of(text), MOST_RING_PAGES, &pages));
+	for (recorder.sampling.ring_pages = 1; recorder.sampling.ring_pages < pages;)
+		recorder.sampling.ring_pages *= 2;
+	return NULL;
+}
+
+static struct error *parse_pids(const char *text)
+{
+	struct span rest = span_of(text);
+	uint64_t pid;
+
+	do {
+		TRY(parse_positive(span_trim(span_next_field(&rest, ',')), INT32_MAX, &pid));
+		VECTOR_PUSH(&recorder.target.processes, pid);
+	} while (rest.length);
+	return NULL;
+}
+
+static struct error *parse_call_graph(const char *text)
+{
+	struct span rest = span_of(text ?: "fp");
+	struct span method = span_next_field(&rest, ',');
+	uint64_t bytes = DEFAULT_STACK_BYTES;
+
+	recorder.sampling.call_graph = CALL_GRAPH_FRAME_POINTER;
+	if (span_equals(method, "fp") && !rest.length)
+		return NULL;
+	if (!span_equals(method, "dwarf"))
+		return error_usage("give fp, dwarf or dwarf,BYTES");
+	if (!unwind_register_mask(architecture_of_host()))
+		return error_usage("dwarf works only on x86-64 and arm64; use fp");
+	if (rest.length)
+		TRY(parse_positive(rest, MOST_STACK_BYTES, &bytes));
+	recorder.sampling.call_graph = CALL_GRAPH_DWARF;
+	recorder.sampling.stack_bytes = (bytes + 7) / 8 * 8;
+	return NULL;
+}
+
+static const struct flag flags[] = {
+	{ "output", 'o', "FILE", "write FILE and FILE.jit/ (default: perf.data)",
+	  .text = &recorder.path },
+	{ "event", 'e', "EVENTS", "what to sample; see 'perfcy list'", .parse = parse_events },
+	{ "freq", 'F', "HZ", "samples a second (default: 999)", .parse = parse_frequency },
+	{ "count", 'c', "N", "a sample every N events instead", .parse = parse_period },
+	{ NULL, 'g', NULL, "record call stacks by frame pointer", .parse = parse_call_graph },
+	{ "call-graph", 0, "HOW", "fp, or dwarf[,BYTES] to unwind a copy of the stack",
+	  .parse = parse_call_graph },
+	{ "block-cycles", 'b', NULL, "add estimates for 'perf report --sort cycles'",
+	  .is_set = &finishing.wants_block_cycles },
+	{ "delay", 'D', "MS", "leave out the first MS milliseconds",
+	  .number = &delay_milliseconds },
+	{ "pid", 'p', "PIDS", "sample running processes", .parse = parse_pids },
+	{ "all-cpus", 'a', NULL, "sample the whole system",
+	  .is_set = &recorder.target.is_whole_system },
+	{ "mmap-pages", 'm', "N", "pages of buffer for each CPU", .parse = parse_pages },
+	{ "cpu", 0, "NAME", "cost code with this CPU's table, or a table's file",
+	  .text = &finishing.cpu },
+	{ "quiet", 'q', NULL, "print only warnings and errors", .is_set = &is_quiet },
+	{ 0 },
+};
+
+/* Found out now, rather than when the recording is over. */
+static struct error *check_table(void)
+{
+	CLEANUP(cost_table_destroy_at) struct cost_table *table = NULL;
+
+	if (!finishing.cpu)
+		return NULL;
+	TRY(cost_table_open(finishing.cpu, NULL, &table));
+	if (cost_table_architecture(table) != architecture_of_host())
+		return error_usage(
+			"--cpu names a CPU's cost table, and %s is not for this machine's %s",
+			finishing.cpu, architecture_name(architecture_of_host()));
+	return NULL;
+}
+
+static struct error *settle_options(const struct call *call)
+{
+	const struct target *target = &recorder.target;
+
+	if (target->is_whole_system && target->processes.count)
+		return error_usage("give -p or -a, not both");
+	if (!call->argument_count && !target->is_whole_system && !target->processes.count)
+		return error_usage("give a command to record, or -p PID, or -a");
+	if (finishing.wants_block_cycles && recorder.sampling.call_graph == CALL_GRAPH_DWARF)
+		return error_usage(
+			"perf ignores the branch stacks of -b beside '--call-graph dwarf'; use -g, or 'perfcy report --sort cycles' without -b");
+	if (__builtin_mul_overflow(delay_milliseconds, 1000000, &recorder.delay) ||
+	    recorder.delay > INT64_MAX)
+		return error_usage("the delay is too long");
+	recorder.command = call->argument_count ? call->arguments : NULL;
+	recorder.command_line = call->command_line;
+	recorder.sampling.wants_fixed_period = finishing.wants_block_cycles;
+	return check_table();
+}
+
+static void say_what_is_sampled(void)
+{
+	CLEANUP(buffer_deinit) struct buffer line = { 0 };
+	const struct perf_event_attr *attr = &recorder.header.events.items[0].attr;
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+
+	VECTOR_FOR_EACH (event, &recorder.header.events)
+		buffer_printf(&line, "%s%s", line.size ? ", " : "", event->name);
+	if (attr->freq || is_clock)
+		buffer_printf(&line, " at %.0f Hz",
+			      attr->freq ? (double)attr->sample_freq : 1e9 / attr->sample_period);
+	else
+		buffer_printf(&line, ", one in every %llu", attr->sample_period);
+	say("sampling %s%s%s%s", line.data,
+	    recorder.sampler.lacks_cycles ? " (the CPU clock: this machine has no cycle counter)" :
+					    "",
+	    recorder.sampler.omits_kernel ? ", without the kernel (kernel.perf_event_paranoid)" :
+					    "",
+	    recorder.command ? "" : "; Ctrl-C ends it");
+}
+
+static struct error *record(struct call *call)
+{
+	TRY(settle_options(call));
+	TRY(recorder_prepare(&recorder));
+	TRY(recorder_open(&recorder));
+	say_warnings(&recorder.warnings);
+	if (!is_quiet)
+		say_what_is_sampled();
+	struct error *error = recorder_start(&recorder);
+
+	call->exit_status = recorder.child.exit_status;
+	if (error)
+		return error;
+	error = recorder_run(&recorder);
+	if (error && recorder.child.pid)
+		say("%s; the recording ends here, and %s runs on", error->message,
+		    recorder.command[0]);
+	recorder_await_command(&recorder);
+	say_warnings(&recorder.warnings);
+	if (error)
+		return error_wrap(
+			error, "%s holds only the start of the run ('perfcy inject' finishes it)",
+			recorder.path);
+	if (recorder.child.fatal_signal)
+		say("%s ended by a signal: %s", recorder.command[0],
+		    strsignal(recorder.child.fatal_signal));
+	finishing.input = recorder.path;
+	finishing.launch = (struct launch){ recorder.launched_pid, recorder.started };
+	TRY(error_wrap(finish_and_summarise(&finishing, is_quiet),
+		       "the samples are in %s, but 'perfcy inject' has yet to finish it",
+		       recorder.path));
+	/* With -p or -a the command only says for how long, so Ctrl-C is no failure of it. */
+	call->exit_status = recorder.launched_pid || !recorder.child.fatal_signal ?
+				    recorder.child.exit_status :
+				    0;
+	return NULL;
+}
+
+static struct error *run(struct call *call)
+{
+	struct error *error = record(call);
+
+	recorder_deinit(&recorder);
+	return error;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "sample a program, its JIT code too, into perf.data",
+	.usage = "[FLAGS] [--] COMMAND...",
+	.description =
+		"Runs COMMAND and samples it, its threads and its children: on hardware cycles\n"
+		"where there are any, else on the CPU clock. It then gathers the program's JIT\n"
+		"files in FILE.jit/, and leaves a FILE that stock perf reads with no inject\n"
+		"step. An earlier FILE is kept as FILE.old. The exit status is the command's.\n",
+	.examples = "perfcy record -b -- stackvm mandelbrot.svm\n"
+		    "perfcy record -g -- node app.js\n"
+		    "perfcy record -p 1234 -- sleep 10\n",
+	.flags = flags,
+	.runs_a_program = true,
+	.run = run,
+};

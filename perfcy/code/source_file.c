@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "code/source_file.h"
+
+#include <string.h>
+
+static void read_lines(struct source_file *file)
+{
+	struct span line;
+
+	file->is_read = true;
+	if (!file->path ||
+	    warnings_absorb(NULL, input_file_open_regular(&file->contents, file->path)))
+		return;
+	struct line_reader reader = line_reader_over(file->contents.data, file->contents.size);
+
+	while (line_reader_next(&reader, &line))
+		VECTOR_PUSH(&file->lines, line);
+}
+
+size_t source_file_line_count(struct source_file *file)
+{
+	if (!file->is_read)
+		read_lines(file);
+	return file->lines.count;
+}
+
+struct span source_file_line(struct source_file *file, uint32_t line)
+{
+	if (!line || line > source_file_line_count(file))
+		return (struct span){ 0 };
+	return file->lines.items[line - 1];
+}
+
+void source_file_deinit(struct source_file *file)
+{
+	free(file->path);
+	input_file_deinit(&file->contents);
+	VECTOR_DEINIT(&file->lines);
+}
+
+bool source_file_is_code_dump(const struct source_file *file)
+{
+	const char *name = path_basename(file->name);
+
+	return text_starts_with(name, "jit-") && strstr(name, "codedump");
+}
+
+struct span code_dump_opcode(struct span line)
+{
+	if (!line.text)
+		return line;
+	line = span_trim(line);
+	bool has_index = span_skip_prefix(&line, "[");
+
+	if (has_index)
+		span_next_field(&line, ']');
+	struct span word = span_next_word(&line);
+	struct span opcode = span_next_field(&word, ':');
+
+	if (has_index ? opcode.length :
+			span_equals(opcode, "Prolog") || span_equals(opcode, "Epilog"))
+		return opcode;
+	return (struct span){ 0 };
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "finish/jit_mappings.h"
+
+#include "profile/sample_stack.h"
+
+#include <search.h>
+
+/* One function at one address in one process. */
+struct placed {
+	uint32_t image;
+	uint64_t start;
+	uint64_t end;
+	bool is_mapped;
+};
+
+struct jit_mappings {
+	struct resolver *resolver;
+	const struct jit_objects *objects;
+	struct sample_stack *stack;
+	struct pair_table keys;
+	VECTOR(struct placed *) all;
+	void *mapped; /* a search tree of those that are mapped, which never overlap */
+	struct arena arena;
+};
+
+struct jit_mappings *jit_mappings_create(struct resolver *resolver,
+					 const struct jit_objects *objects)
+{
+	struct jit_mappings *mappings = xcalloc(1, sizeof(*mappings));
+
+	*mappings = (struct jit_mappings){ resolver, objects, sample_stack_create(resolver) };
+	return mappings;
+}
+
+static void keep(void *placed)
+{
+}
+
+void jit_mappings_destroy(struct jit_mappings *mappings)
+{
+	tdestroy(mappings->mapped, keep);
+	sample_stack_destroy(mappings->stack);
+	pair_table_deinit(&mappings->keys);
+	VECTOR_DEINIT(&mappings->all);
+	arena_deinit(&mappings->arena);
+	free(mappings);
+}
+
+/* Two that overlap are equal. */
+static int compare_placed(const void *first, const void *second)
+{
+	const struct placed *a = first;
+	const struct placed *b = second;
+
+	return COMPARE(a->image, b->image) ?: (a->start >= b->end) - (a->end <= b->start);
+}
+
+static void unmap_under(struct jit_mappings *mappings, const struct placed *range)
+{
+	for (struct placed **found; (found = tfind(range, &mappings->mapped, compare_placed));) {
+		struct placed *placed = *found;
+
+		placed->is_mapped = false;
+		tdelete(placed, &mappings->mapped, compare_placed);
+	}
+}
+
+static struct image *image_of(const struct jit_mappings *mappings, uint32_t pid, uint64_t time)
+{
+	struct period valid = ALL_TIME;
+
+	return processes_image(mappings->resolver->processes, pid, time, &valid);
+}
+
+void jit_mappings_see(struct jit_mappings *mappings, const struct map_record *map, uint64_t time)
+{
+	if (map->size)
+		unmap_under(mappings, &(struct placed){ image_of(mappings, map->pid, time)->index,
+							map->start, map->start + map->size });
+}
+
+static struct placed *placed_for(struct jit_mappings *mappings, const struct image *image,
+				 const struct function *function, uint64_t start)
+{
+	uint32_t index =
+		pair_table_intern(&mappings->keys, hash_pair(start, image->index), function->index);
+
+	if (index == mappings->all.count) {
+		struct placed placed = { image->index, start,
+					 start + MIN(function->size, UINT64_MAX - start) };
+
+		VECTOR_PUSH(&mappings->all, arena_copy(&mappings->arena, &placed, sizeof(placed)));
+	}
+	return mappings->all.items[index];
+}
+
+static void map_address(struct jit_mappings *mappings, const struct sample *sample,
+			struct image *image, uint64_t address, struct buffer *records)
+{
+	struct resolver *resolver = mappings->resolver;
+	uint32_t index = resolver_find(resolver, image, address, sample->time)->location;
+	const struct location *location = &resolver->profile->locations.items[index];
+	const struct function *function = location->function;
+
+	if (!function->jit || function->index >= mappings->objects->offset_count)
+		return;
+	struct placed *placed = placed_for(mappings, image, function,
+					   address - (location->address - function->address));
+	const struct jit_object_file *file = &mappings->objects->files[function->object->index];
+
+	if (placed->is_mapped || placed->start == placed->end)
+		return;
+	unmap_under(mappings, placed);
+	if (!tsearch(placed, &mappings->mapped, compare_placed))
+		memory_exhausted();
+	placed->is_mapped = true;
+	map_record_write(&resolver->recording->header,
+			 &(struct map_record){ sample->pid, sample->tid, placed->start,
+					       function->size,
+					       mappings->objects->offsets[function->index],
+					       .build_id = file->build_id, .path = file->path },
+			 sample->time, records);
+}
+
+void jit_mappings_before_sample(struct jit_mappings *mappings, const struct sample *sample,
+				struct buffer *records)
+{
+	struct image *image = image_of(mappings, sample->pid, sample->time);
+	struct sample_stack *stack = mappings->stack;
+
+	sample_stack_read(stack, sample, image);
+	for (size_t i = stack->kernel_count; i < stack->count; i++)
+		map_address(mappings, sample, image, stack->addresses[i], records);
+	if (sample->mode != PERF_RECORD_MISC_KERNEL)
+		map_address(mappings, sample, image, sample->ip, records);
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One function's code with its lines, weights and targets: what every annotated view shows. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct annotated_instruction {
+	const struct instruction *instruction;
+	uint64_t weight;
+	struct source_line line;
+	const char *target; /* the name of what it calls, or leaves for, or loads the address of; or
+			       NULL */
+	uint32_t target_block; /* where it jumps within the function, or NO_INDEX */
+	const char *inlined; /* the inlined function that it came from, or NULL */
+};
+
+struct annotated_line {
+	struct source_line line;
+	uint64_t weight;
+	uint64_t cy;
+};
+
+struct annotation {
+	struct function *function;
+	uint64_t weight;
+	const struct listing
+		*listing; /* NULL, with no instructions, if its code is not to be had */
+	VECTOR(struct annotated_instruction) instructions; /* one for each of the listing's */
+	VECTOR(struct annotated_line) lines; /* heaviest first */
+};
+
+/* weights come from profile_location_weights(). */
+void annotation_init(struct annotation *annotation, struct profile *profile,
+		     struct function *function, const uint64_t *weights);
+void annotation_deinit(struct annotation *annotation);
+
+/* The named functions that have weight of their own, heaviest first. */
+struct hot_functions {
+	VECTOR(struct hot_function {
+		struct function *function;
+		uint64_t weight;
+	})
+	list;
+};
+void hot_functions_init(struct hot_functions *hot, const struct profile *profile, uint32_t event);
+void hot_functions_deinit(struct hot_functions *hot);

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/function_code.h"
+
+#include <inttypes.h>
+
+/* Larger "functions" are data, or a symbol that stands for a whole stripped section. */
+#define MOST_CODE_BYTES (4 << 20)
+
+struct function_code {
+	struct listing listing;
+	bool has_listing;
+	bool has_model;
+};
+
+struct cost_table *profile_table(struct profile *profile)
+{
+	if (!profile->table && !profile->has_tried_table &&
+	    profile->architecture != ARCHITECTURE_OTHER)
+		warnings_absorb(&profile->table_notices,
+				cost_table_for_cpu(profile->architecture, profile->cpu_id,
+						   &profile->table_notices, &profile->table));
+	profile->has_tried_table = true;
+	return profile->table;
+}
+
+struct error *profile_check_table(const struct profile *profile)
+{
+	if (!profile->table || cost_table_architecture(profile->table) == profile->architecture)
+		return NULL;
+	return error_usage("the %s table is for %s, but %s has %s code",
+			   cost_table_name(profile->table),
+			   architecture_name(cost_table_architecture(profile->table)),
+			   profile->path, architecture_name(profile->architecture));
+}
+
+void profile_warn_about_costs(struct profile *profile)
+{
+	if (profile->unknown_instructions)
+		warnings_add(
+			&profile->warnings,
+			"%" PRIu64 " of %" PRIu64
+			" instructions have no row in the %s table, so their costs are guesses",
+			profile->unknown_instructions, profile->decoded_instructions,
+			cost_table_name(profile->table));
+}
+
+static enum architecture find_bytes(const struct function *function, struct machine_code *code)
+{
+	struct binary *binary = function->object->binary;
+
+	*code = (struct machine_code){ .size = function->size, .address = function->address };
+	if (function->problem || !function->size || function->size > MOST_CODE_BYTES)
+		return ARCHITECTURE_OTHER;
+	if (function->jit) {
+		code->bytes = function->jit->code;
+		return architecture_from_elf_machine(function->jit->elf_machine);
+	}
+	if (!binary)
+		return ARCHITECTURE_OTHER;
+	code->bytes = binary_bytes(binary, function->address, function->size);
+	return binary_architecture(binary);
+}
+
+static void decode(struct profile *profile, struct function *function)
+{
+	struct machine_code code;
+	enum architecture architecture = find_bytes(function, &code);
+
+	function->code = xcalloc(1, sizeof(*function->code));
+	if (architecture == ARCHITECTURE_OTHER || !code.bytes)
+		return;
+	struct cost_table *table = profile_table(profile);
+
+	/* What there is to say about the table matters only once it is used. */
+	VECTOR_FOR_EACH (notice, &profile->table_notices.texts)
+		warnings_add(&profile->warnings, "%s", *notice);
+	warnings_deinit(&profile->table_notices);
+	if (!table || cost_table_architecture(table) != architecture)
+		return;
+	listing_init(&function->code->listing, table, &code);
+	function->code->has_listing = true;
+	profile->decoded_instructions += function->code->listing.instructions.count;
+	VECTOR_FOR_EACH (instruction, &function->code->listing.instructions)
+		profile->unknown_instructions += instruction->is_unknown;
+}
+
+const struct listing *profile_listing(struct profile *profile, struct function *function)
+{
+	function = function->inlined_into ?: function;
+	if (!function->code)
+		decode(profile, function);
+	return function->code->has_listing ? &function->code->listing : NULL;
+}
+
+const struct listing *profile_model(struct profile *profile, struct function *function)
+{
+	function = function->inlined_into ?: function;
+	const struct listing *listing = profile_listing(profile, function);
+
+	if (!listing || function->code->has_model)
+		return listing;
+	AUTO_FREE double *heat = xcalloc(listing->blocks.count, sizeof(*heat));
+
+	for (uint32_t at = function->last_location; at != NO_INDEX;) {
+		const struct location *location = &profile->locations.items[at];
+		uint32_t index = listing_find(listing, location->address);
+
+		if (index != NO_INDEX)
+			heat[listing->instructions.items[index].block] += location->raw_samples;
+		at = location->previous_in_function;
+	}
+	listing_model(&function->code->listing, profile->table, heat);
+	function->code->has_model = true;
+	return listing;
+}
+
+const struct instruction *profile_instruction(struct profile *profile, uint32_t location,
+					      const struct listing **listing)
+{
+	const struct location *place = &profile->locations.items[location];
+
+	*listing = profile_model(profile, place->function);
+	uint32_t index = *listing ? listing_find(*listing, place->address) : NO_INDEX;
+
+	return index == NO_INDEX ? NULL : &(*listing)->instructions.items[index];
+}
+
+uint64_t *profile_instruction_weights(struct profile *profile, struct function *function,
+				      const uint64_t *location_weights)
+{
+	const struct listing *listing = profile_listing(profile, function);
+	uint64_t *weights = xcalloc(listing->instructions.count, sizeof(*weights));
+
+	for (uint32_t at = function->last_location; at != NO_INDEX;) {
+		const struct location *location = &profile->locations.items[at];
+		uint32_t index = listing_find(listing, location->address);
+
+		if (index != NO_INDEX)
+			weights[index] += location_weights[at];
+		at = location->previous_in_function;
+	}
+	return weights;
+}
+
+static const struct jit_line *jit_line_at(const struct function *function, uint64_t address)
+{
+	size_t count;
+	const struct jit_line *lines = jit_code_lines(function->object->jit, function->jit, &count);
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (lines[middle].offset <= address - function->address)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low ? &lines[low - 1] : NULL;
+}
+
+struct source_line profile_line_at(struct profile *profile, struct function *function,
+				   uint64_t address)
+{
+	const struct object *object = function->object;
+	struct source_frame frame = { 0 };
+
+	function = function->inlined_into ?: function;
+	if (function->jit) {
+		const struct jit_line *line = jit_line_at(function, address);
+
+		if (line)
+			frame = (struct source_frame){ .file = line->file, .line = line->line };
+	} else if (!object->binary || !binary_line_at(object->binary, address, &frame)) {
+		return (struct source_line){ 0 };
+	}
+	if (!frame.file || !frame.line)
+		return (struct source_line){ 0 };
+	return (struct source_line){ profile_source_file(profile, object->pid, frame.file),
+				     frame.line };
+}
+
+struct source_line profile_line(struct profile *profile, uint32_t location)
+{
+	struct location *place = &profile->locations.items[location];
+
+	if (!place->is_line_known)
+		place->line = profile_line_at(profile, place->function, place->address);
+	place->is_line_known = true;
+	return place->line;
+}
+
+void function_code_destroy(struct function_code *code)
+{
+	if (code && code->has_listing)
+		listing_deinit(&code->listing);
+	free(code);
+}

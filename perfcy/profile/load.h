@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Filling a profile from a file of any kind that perfcy reads. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum stack_detail {
+	STACKS_NONE,
+	STACKS_BY_FUNCTION, /* every caller is at its function's start, which makes far fewer nodes
+			     */
+	STACKS_BY_ADDRESS,
+};
+
+/* Part of a recording: each end in nanoseconds on its clock, or as a share of its length. */
+struct time_range {
+	bool is_set;
+	bool is_share;
+	double from;
+	double until;
+};
+
+/* Zeroed, it loads all samples without stacks or scopes. */
+struct load_options {
+	enum stack_detail stacks;
+	bool wants_scopes;
+	struct time_range range;
+	const char *cpu; /* --cpu, or NULL for the recording's own */
+	/* Called now and then with the share of the work that is done. May be NULL. */
+	void (*progress)(double share);
+};
+
+/* What went wrong without stopping it is in the profile's warnings. */
+MUST_CHECK struct error *profile_load(const char *path, const struct load_options *options,
+				      struct profile **profile);

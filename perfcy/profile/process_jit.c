@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/process_jit.h"
+
+#include <time.h>
+
+#define SECOND 1000000000ULL
+/* A runtime maps its jitdump as it opens it, so its records cannot end much before that. */
+#define MOST_EARLINESS (10 * SECOND)
+/* Nor can they start this much later, unless they count from 1970. */
+#define MOST_LATENESS (SECOND * 3600 * 24 * 365)
+
+struct image_jit {
+	struct object *object; /* NULL if it has no files */
+	const char *problem;
+	int64_t shift; /* from the samples' clock to the jitdump's */
+	bool is_timeless; /* the two clocks cannot be compared */
+};
+
+char *perf_map_path(uint32_t pid)
+{
+	return xasprintf("/tmp/perf-%u.map", pid);
+}
+
+static void add_dump(struct process_jit *jit, struct image_jit *state, struct jit_code *code,
+		     uint32_t pid, const char *recorded_path)
+{
+	struct profile *profile = jit->profile;
+	AUTO_FREE char *path = jit_folder_find(&profile->folder, pid, recorded_path);
+	CLEANUP(error_destroy_at)
+	struct error *error =
+		path ? jit_code_add_dump(code, path, &profile->warnings) :
+		       error_new(
+			       "the jitdump %s is gone; put it, or the recording's .jit folder, beside the recording",
+			       recorded_path);
+
+	if (error) {
+		state->problem = profile_text(profile, error->message);
+		warnings_add(&profile->warnings, "%s", error->message);
+	}
+}
+
+static bool add_map(struct process_jit *jit, struct jit_code *code, uint32_t pid)
+{
+	const struct recording *recording = jit->recording;
+	struct profile *profile = jit->profile;
+	AUTO_FREE char *usual = perf_map_path(pid);
+	AUTO_FREE char *path = jit_folder_find(&profile->folder, pid, usual);
+	/* Once a recording's files have been gathered, one in /tmp is some later process's. */
+	bool was_gathered =
+		notes_get(&recording->header.notes, NOTE_FOLDER) && !recording->is_unfinished;
+
+	if (!path || (was_gathered && strcmp(path, usual) == 0))
+		return false;
+	return !warnings_absorb(&profile->warnings,
+				jit_code_add_map(code, path, &profile->warnings));
+}
+
+static void align_clocks(struct process_jit *jit, struct image_jit *state,
+			 const struct mapping *marker)
+{
+	const struct perf_event_attr *attr = &jit->recording->header.events.items[0].attr;
+	bool is_monotonic = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+	struct period times;
+
+	if (!jit_code_times(state->object->jit, &times)) {
+		state->is_timeless = true;
+		return;
+	}
+	bool is_plausible = times.until + MOST_EARLINESS >= marker->time &&
+			    times.from <= marker->time + MOST_LATENESS;
+
+	if (is_monotonic && is_plausible)
+		return;
+	state->is_timeless = !marker->time;
+	state->shift = (int64_t)(times.from - marker->time);
+	warnings_add(
+		&jit->profile->warnings,
+		"%s is on another clock than the samples%s, so code at an address that was reused may have the wrong name",
+		marker->record.path, is_monotonic ? "" : " (give perf record '-k mono')");
+}
+
+static bool is_repeated(const struct image *image, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (image->jitdumps.items[i]->record.path ==
+		    image->jitdumps.items[index]->record.path)
+			return true;
+	return false;
+}
+
+static void note_neighbours(struct process_jit *jit, const struct image *image,
+			    struct object *object)
+{
+	AUTO_VECTOR(struct neighbour) neighbours = { 0 };
+	struct profile *profile = jit->profile;
+
+	/* One that was forked and maps nothing more has its parent's. */
+	while (image->forked_from && image->mappings.ranges.count <= image->jitdumps.count)
+		image = image->forked_from;
+	VECTOR_FOR_EACH (range, &image->mappings.ranges) {
+		const struct mapping *mapping = jit->processes->mappings.items[range->value];
+		const struct map_record *map = &mapping->record;
+
+		if (mapping->kind == MAPPING_FILE)
+			VECTOR_PUSH(&neighbours,
+				    (struct neighbour){ map->start, map->size, map->offset,
+							profile_text(profile, map->path),
+							map->build_id });
+	}
+	object->neighbours = arena_copy(&profile->arena, neighbours.items,
+					neighbours.count * sizeof(*neighbours.items));
+	object->neighbour_count = neighbours.count;
+}
+
+static void read_files(struct process_jit *jit, const struct image *image, struct image_jit *state)
+{
+	CLEANUP(jit_code_destroy_at) struct jit_code *code = jit_code_create();
+
+	for (size_t i = 0; i < image->jitdumps.count; i++)
+		if (!is_repeated(image, i))
+			add_dump(jit, state, code, image->pid,
+				 image->jitdumps.items[i]->record.path);
+	if (!(image->has_anonymous_code && add_map(jit, code, image->pid)) &&
+	    !image->jitdumps.count)
+		return;
+	state->object = profile_add_object(jit->profile,
+					   (struct object){ OBJECT_JIT, JIT_OBJECT_NAME,
+							    .jit = TAKE(code), .pid = image->pid });
+	note_neighbours(jit, image, state->object);
+	if (image->jitdumps.count)
+		align_clocks(jit, state, image->jitdumps.items[0]);
+}
+
+static const struct image_jit *state_of(struct process_jit *jit, const struct image *image)
+{
+	while (jit->images.count <= image->index)
+		VECTOR_PUSH(&jit->images, NULL);
+	if (!jit->images.items[image->index]) {
+		jit->images.items[image->index] = ARENA_NEW(&jit->profile->arena, struct image_jit);
+		read_files(jit, image, jit->images.items[image->index]);
+	}
+	return jit->images.items[image->index];
+}
+
+static uint64_t shifted(uint64_t time, int64_t shift)
+{
+	__int128 sum = (__int128)time + shift;
+
+	return sum < 0 ? 0 : sum >= UINT64_MAX ? UINT64_MAX - 1 : (uint64_t)sum;
+}
+
+/* *is_early says that the code was loaded only after that time. */
+static const struct jit_placement *find_own(const struct image_jit *state, uint64_t address,
+					    uint64_t time, struct period *valid, bool *is_early)
+{
+	struct period own = ALL_TIME;
+
+	time = state->is_timeless ? UINT64_MAX - 1 : shifted(time, state->shift);
+	const struct jit_placement *placement =
+		jit_code_find(state->object->jit, address, time, &own);
+	int64_t back = (int64_t)(0 - (uint64_t)state->shift);
+
+	if (!state->is_timeless)
+		period_narrow(valid, (struct period){ own.from ? shifted(own.from, back) : 0,
+						      own.until == UINT64_MAX ?
+							      UINT64_MAX :
+							      shifted(own.until, back) });
+	*is_early = placement && placement->time > time;
+	if (*is_early)
+		valid->until = MIN(valid->until, shifted(placement->time, back));
+	else if (placement && !state->is_timeless)
+		valid->from =
+			MAX(valid->from, placement->time ? shifted(placement->time, back) : 0);
+	return placement;
+}
+
+struct jit_match process_jit_find(struct process_jit *jit, struct image *image, uint64_t address,
+				  uint64_t time, bool is_shared, struct period *valid)
+{
+	struct jit_match best = { 0 };
+	struct period before_fork = ALL_TIME;
+
+	for (; image; image = image->forked_from) {
+		const struct image_jit *state = state_of(jit, image);
+		const struct jit_placement *placement = NULL;
+		bool is_early = false;
+
+		if (state->object)
+			placement = find_own(state, address, time, valid, &is_early);
+		if (placement && !is_early)
+			return (struct jit_match){ placement, state->object };
+		if (placement && !best.placement)
+			best = (struct jit_match){ placement, state->object };
+		best.problem = best.problem ?: state->problem;
+		/* A child has its parent's code as it was at the fork, unless they share the
+		 * memory. */
+		if (!is_shared) {
+			time = image->life.from;
+			valid = &before_fork;
+		}
+	}
+	return best;
+}
+
+void process_jit_deinit(struct process_jit *jit)
+{
+	VECTOR_DEINIT(&jit->images);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The JIT code of a recording's processes: finding their files, and what a child inherits. */
+#pragma once
+
+#include "code/processes.h"
+#include "profile/profile.h"
+
+struct process_jit {
+	struct profile *profile;
+	const struct recording *recording;
+	const struct processes *processes;
+	VECTOR(struct image_jit *) images;
+};
+
+/* What is at an address. */
+struct jit_match {
+	const struct jit_placement *placement; /* or NULL */
+	struct object *object;
+	const char *problem; /* with no placement: why, if a jitdump should have named it */
+};
+
+/* Reads the image's jitdumps and perf map when first asked. Narrows *valid. */
+struct jit_match process_jit_find(struct process_jit *jit, struct image *image, uint64_t address,
+				  uint64_t time, bool is_shared, struct period *valid);
+void process_jit_deinit(struct process_jit *jit);
+
+/* Where runtimes write a process's perf map, to be freed. */
+char *perf_map_path(uint32_t pid);

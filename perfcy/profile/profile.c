@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+
+#include "profile/function_code.h"
+#include "profile/scope_log.h"
+
+#include <string.h>
+
+#define FIRST_NODE_SLOTS 1024
+
+struct profile *profile_create(const char *path)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+
+	profile->path = profile_text(profile, path);
+	return profile;
+}
+
+static void destroy_code(struct profile *profile)
+{
+	VECTOR_FOR_EACH (function, &profile->functions)
+		function_code_destroy((*function)->code);
+	VECTOR_FOR_EACH (object, &profile->objects) {
+		binary_destroy_at(&(*object)->binary);
+		jit_code_destroy_at(&(*object)->jit);
+	}
+	VECTOR_FOR_EACH (file, &profile->source_files)
+		source_file_deinit(*file);
+	cost_table_destroy_at(&profile->table);
+}
+
+void profile_destroy(struct profile *profile)
+{
+	destroy_code(profile);
+	if (profile->scopes)
+		scope_log_destroy(profile->scopes);
+	VECTOR_DEINIT(&profile->events);
+	VECTOR_DEINIT(&profile->objects);
+	VECTOR_DEINIT(&profile->functions);
+	VECTOR_DEINIT(&profile->locations);
+	VECTOR_DEINIT(&profile->contexts);
+	VECTOR_DEINIT(&profile->nodes);
+	VECTOR_DEINIT(&profile->source_files);
+	VECTOR_DEINIT(&profile->roots);
+	warnings_deinit(&profile->warnings);
+	warnings_deinit(&profile->table_notices);
+	jit_folder_deinit(&profile->folder);
+	string_table_deinit(&profile->texts);
+	string_table_deinit(&profile->object_keys);
+	VECTOR_DEINIT(&profile->keyed_objects);
+	string_table_deinit(&profile->source_names);
+	string_table_deinit(&profile->context_keys);
+	pair_table_deinit(&profile->location_keys);
+	free(profile->node_slots);
+	arena_deinit(&profile->arena);
+	free(profile);
+}
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+	return string_table_unique(&profile->texts, text);
+}
+
+uint32_t profile_add_event(struct profile *profile, struct event event)
+{
+	event.name = profile_text(profile, event.name);
+	VECTOR_PUSH(&profile->events, event);
+	return profile->events.count - 1;
+}
+
+struct object *profile_add_object(struct profile *profile, struct object object)
+{
+	object.name = profile_text(profile, object.name);
+	object.path = profile_text(profile, object.path ?: object.name);
+	object.index = profile->objects.count;
+	return *VECTOR_PUSH(&profile->objects,
+			    arena_copy(&profile->arena, &object, sizeof(object)));
+}
+
+struct function *profile_add_function(struct profile *profile, struct function function)
+{
+	function.name = profile_text(profile, function.name);
+	if (function.problem)
+		function.problem = profile_text(profile, function.problem);
+	function.index = profile->functions.count;
+	function.last_location = NO_INDEX;
+	return *VECTOR_PUSH(&profile->functions,
+			    arena_copy(&profile->arena, &function, sizeof(function)));
+}
+
+static void open_binary(struct profile *profile, struct object *object)
+{
+	const char *folders[] = { profile->folder.beside, profile->folder.path, NULL };
+	CLEANUP(error_destroy_at)
+	struct error *error =
+		binary_find(object->path, &object->build_id, folders, &object->binary);
+
+	if (error)
+		object->problem = profile_text(profile, error->message);
+}
+
+static struct object *object_like(struct profile *profile, struct object wanted)
+{
+	AUTO_FREE char *key = xasprintf("%d %s %s", wanted.kind,
+					build_id_format(&wanted.build_id).text, wanted.path);
+	uint32_t index = string_table_intern(&profile->object_keys, key, strlen(key));
+
+	if (index < profile->keyed_objects.count)
+		return profile->keyed_objects.items[index];
+	struct object *object = profile_add_object(profile, wanted);
+
+	if (wanted.kind == OBJECT_NATIVE)
+		open_binary(profile, object);
+	return *VECTOR_PUSH(&profile->keyed_objects, object);
+}
+
+struct object *profile_named_object(struct profile *profile, enum object_kind kind,
+				    const char *name)
+{
+	return object_like(profile, (struct object){ kind, name, name });
+}
+
+struct object *profile_native_object(struct profile *profile, const char *path,
+				     const struct build_id *id)
+{
+	return object_like(profile,
+			   (struct object){ OBJECT_NATIVE, path_basename(path), path, *id });
+}
+
+uint32_t profile_location(struct profile *profile, struct function *function, uint64_t address)
+{
+	uint32_t index = pair_table_intern(&profile->location_keys, address, function->index);
+
+	if (index == profile->locations.count) {
+		VECTOR_PUSH(&profile->locations,
+			    (struct location){ function, address,
+					       .previous_in_function = function->last_location });
+		function->last_location = index;
+	}
+	return index;
+}
+
+uint32_t profile_root(struct profile *profile, struct context context)
+{
+	context.comm = profile_text(profile, context.comm);
+	const uint64_t key[] = { context.event, context.pid, context.tid, (uintptr_t)context.comm,
+				 (uintptr_t)context.scope };
+	uint32_t index = string_table_intern(&profile->context_keys, key, sizeof(key));
+
+	if (index == profile->contexts.count) {
+		VECTOR_PUSH(&profile->contexts, context);
+		VECTOR_PUSH(&profile->roots, profile->nodes.count);
+		VECTOR_PUSH(&profile->nodes, (struct node){ NO_INDEX, NO_INDEX, index });
+	}
+	return profile->roots.items[index];
+}
+
+/* Nodes are by far the most numerous, so their table holds only indices. Node 0 is a root. */
+static inline uint32_t *node_slot(const struct profile *profile, uint32_t parent, uint32_t location)
+{
+	for (size_t at = hash_pair(parent, location);; at++) {
+		uint32_t *slot = &profile->node_slots[at & profile->node_mask];
+		const struct node *node = &profile->nodes.items[*slot];
+
+		if (!*slot || (node->parent == parent && node->location == location))
+			return slot;
+	}
+}
+
+static void grow_node_slots(struct profile *profile)
+{
+	size_t count = FIRST_NODE_SLOTS;
+
+	while (count < profile->nodes.count * 4)
+		count *= 2;
+	free(profile->node_slots);
+	profile->node_slots = xcalloc(count, sizeof(*profile->node_slots));
+	profile->node_mask = count - 1;
+	for (size_t i = 0; i < profile->nodes.count; i++) {
+		const struct node *node = &profile->nodes.items[i];
+		size_t at = hash_pair(node->parent, node->location);
+
+		if (node->parent == NO_INDEX)
+			continue;
+		while (profile->node_slots[at & profile->node_mask])
+			at++;
+		profile->node_slots[at & profile->node_mask] = i;
+	}
+}
+
+uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t location)
+{
+	if (profile->nodes.count * 2 > profile->node_mask)
+		grow_node_slots(profile);
+	uint32_t *slot = node_slot(profile, parent, location);
+
+	if (!*slot) {
+		*slot = profile->nodes.count;
+		VECTOR_PUSH(&profile->nodes, (struct node){ parent, location,
+							    profile->nodes.items[parent].context });
+	}
+	return *slot;
+}
+
+struct source_file *profile_source_file(struct profile *profile, uint32_t pid, const char *name)
+{
+	/* Processes in different containers may give one name to different code dumps. */
+	bool is_private = text_starts_with(path_basename(name), "jit-");
+	AUTO_FREE char *key = xasprintf("%u %s", is_private ? pid : 0, name);
+	uint32_t index = string_table_intern(&profile->source_names, key, strlen(key));
+
+	if (index == profile->source_files.count) {
+		struct source_file *file = ARENA_NEW(&profile->arena, struct source_file);
+
+		file->name = profile_text(profile, name);
+		file->path = jit_folder_find(&profile->folder, pid, name);
+		file->index = index;
+		VECTOR_PUSH(&profile->source_files, file);
+	}
+	return profile->source_files.items[index];
+}
+
+uint64_t *profile_location_weights(const struct profile *profile, uint32_t event)
+{
+	uint64_t *weights = xcalloc(profile->locations.count, sizeof(*weights));
+
+	VECTOR_FOR_EACH (node, &profile->nodes)
+		if (node->weight && profile_node_event(profile, node) == event)
+			weights[node->location] += node->weight;
+	return weights;
+}
+
+uint32_t profile_main_event(const struct profile *profile)
+{
+	uint32_t best = 0;
+
+	for (size_t i = 1; i < profile->events.count; i++)
+		if (profile->events.items[i].samples > profile->events.items[best].samples)
+			best = i;
+	return best;
+}
+
+void profile_move_weight(struct profile *profile, uint32_t from, uint32_t to)
+{
+	struct node moved = profile->nodes.items[from];
+
+	profile->nodes.items[from].weight = 0;
+	profile->nodes.items[from].samples = 0;
+	profile->nodes.items[to].weight += moved.weight;
+	profile->nodes.items[to].samples += moved.samples;
+}
+
+static int compare_reasons(const void *first, const void *second)
+{
+	const struct unresolved_reason *a = first;
+	const struct unresolved_reason *b = second;
+
+	return COMPARE(b->samples, a->samples) ?: strcmp(a->problem, b->problem);
+}
+
+void unresolved_init(struct unresolved *unresolved, const struct profile *profile)
+{
+	CLEANUP(pair_table_deinit) struct pair_table problems = { 0 };
+
+	*unresolved = (struct unresolved){ 0 };
+	VECTOR_FOR_EACH (location, &profile->locations) {
+		const char *problem = location->function->problem;
+
+		if (!problem || !location->raw_samples)
+			continue;
+		uint32_t index = pair_table_intern(&problems, (uintptr_t)problem, 0);
+
+		if (index == unresolved->reasons.count)
+			VECTOR_PUSH(&unresolved->reasons, (struct unresolved_reason){ problem });
+		unresolved->reasons.items[index].samples += location->raw_samples;
+		unresolved->samples += location->raw_samples;
+	}
+	VECTOR_SORT(&unresolved->reasons, compare_reasons);
+}
+
+void unresolved_deinit(struct unresolved *unresolved)
+{
+	VECTOR_DEINIT(&unresolved->reasons);
+}

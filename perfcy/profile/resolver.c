@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/resolver.h"
+
+#include "code/kernel.h"
+
+#include <sys/utsname.h>
+
+struct place {
+	struct function *function;
+	uint64_t address;
+};
+
+static enum origin find_origin(const struct header *header)
+{
+	const char *host = header_feature_string(header, FEATURE_HOSTNAME);
+	const char *release = header_feature_string(header, FEATURE_OSRELEASE);
+	struct utsname system;
+
+	if (!host || !release || uname(&system) < 0)
+		return MADE_ANYWHERE;
+	return strcmp(host, system.nodename) == 0 && strcmp(release, system.release) == 0 ?
+		       MADE_HERE :
+		       MADE_ELSEWHERE;
+}
+
+void resolver_init(struct resolver *resolver, struct profile *profile,
+		   const struct recording *recording, struct processes *processes)
+{
+	*resolver = (struct resolver){ profile,
+				       recording,
+				       processes,
+				       { profile, recording, processes },
+				       find_origin(&recording->header) };
+}
+
+void resolver_deinit(struct resolver *resolver)
+{
+	process_jit_deinit(&resolver->jit);
+	pair_table_deinit(&resolver->address_keys);
+	VECTOR_DEINIT(&resolver->addresses);
+	pair_table_deinit(&resolver->function_keys);
+	VECTOR_DEINIT(&resolver->functions);
+	if (resolver->kernel)
+		kernel_destroy(TAKE(resolver->kernel));
+}
+
+/* Where the function for a symbol, a compilation or a problem is kept: NULL until it is added. */
+static struct function **function_slot(struct resolver *resolver, const struct object *object,
+				       const void *key)
+{
+	uint32_t index = pair_table_intern(&resolver->function_keys, (uintptr_t)key, object->index);
+
+	if (index == resolver->functions.count)
+		VECTOR_PUSH(&resolver->functions, NULL);
+	return &resolver->functions.items[index];
+}
+
+static struct place unnamed(struct resolver *resolver, struct object *object, uint64_t address,
+			    const char *problem)
+{
+	problem = profile_text(resolver->profile, problem);
+	struct function **slot = function_slot(resolver, object, problem);
+
+	if (!*slot)
+		*slot = profile_add_function(resolver->profile,
+					     (struct function){ object, UNKNOWN_NAME, problem });
+	return (struct place){ *slot, address };
+}
+
+static struct place named(struct resolver *resolver, struct object *object,
+			  const struct symbol *symbol, uint64_t address)
+{
+	struct function **slot = function_slot(resolver, object, symbol);
+
+	if (!*slot) {
+		const char *name =
+			object->binary ? binary_symbol_name(object->binary, symbol) : symbol->name;
+
+		*slot = profile_add_function(
+			resolver->profile,
+			(struct function){ object, name, NULL, symbol->address, symbol->size });
+	}
+	return (struct place){ *slot, address };
+}
+
+static void open_kernel(struct resolver *resolver)
+{
+	const struct mapping *text = resolver->processes->kernel_text;
+	CLEANUP(error_destroy_at) struct error *error = NULL;
+	const char *noted = notes_get(&resolver->recording->header.notes, NOTE_KERNEL);
+	struct build_id id = text ? text->record.build_id : (struct build_id){ 0 };
+	struct build_id running;
+
+	/* A recording that was not finished has the kernel's build id only in its notes. */
+	if (!id.size && noted && kernel_build_id(&running) &&
+	    strcmp(noted, build_id_format(&running).text) == 0)
+		id = running;
+	if (!text)
+		error = error_new(
+			"the recording does not say where the kernel was; record as root, or with kernel.kptr_restrict=0");
+	else if (!id.size && (noted || resolver->origin == MADE_ELSEWHERE ||
+			      (resolver->origin == MADE_ANYWHERE &&
+			       text->record.offset != kernel_text_address())))
+		error = error_new("the recording was made under another kernel than this one");
+	else
+		error = kernel_open(&id, text->record.path + strlen(KERNEL_MAP_NAME),
+				    text->record.offset, &resolver->kernel);
+	if (error)
+		resolver->kernel_problem = profile_text(resolver->profile, error->message);
+}
+
+static struct place find_in_kernel(struct resolver *resolver, const struct mapping *mapping,
+				   uint64_t address)
+{
+	const struct symbol *symbol = NULL;
+	const char *module = NULL;
+
+	if (!resolver->kernel && !resolver->kernel_problem)
+		open_kernel(resolver);
+	if (resolver->kernel)
+		symbol = kernel_symbol_at(resolver->kernel, address, &module);
+	if (!symbol && mapping && mapping != resolver->processes->kernel_text)
+		module = path_basename(mapping->record.path);
+	struct object *object =
+		profile_named_object(resolver->profile, OBJECT_KERNEL, module ?: KERNEL_MAP_NAME);
+
+	if (symbol)
+		return named(resolver, object, symbol, address);
+	return unnamed(resolver, object, address,
+		       resolver->kernel_problem ?: "the kernel has no symbol there");
+}
+
+/* Without a build id, this machine's file of that name may be any other build. */
+static bool is_identified(const struct resolver *resolver, const struct map_record *map)
+{
+	struct stat status;
+
+	return map->build_id.size || resolver->origin == MADE_HERE ||
+	       (map->inode && stat(map->path, &status) == 0 && status.st_ino == map->inode);
+}
+
+static struct place find_in_file(struct resolver *resolver, const struct map_record *map,
+				 uint64_t address)
+{
+	uint64_t offset = address - map->start + map->offset;
+
+	if (!is_identified(resolver, map))
+		return unnamed(
+			resolver,
+			profile_named_object(resolver->profile, OBJECT_UNKNOWN,
+					     path_basename(map->path)),
+			offset,
+			"the recording has no build id for the file, and may be from another machine");
+	struct object *object = profile_native_object(resolver->profile, map->path, &map->build_id);
+	struct binary *binary = object->binary;
+	const struct symbol *symbol = NULL;
+
+	if (!binary)
+		return unnamed(resolver, object, offset, object->problem);
+	if (binary_address_at_offset(binary, offset, &address))
+		symbol = binary_symbol_at(binary, address);
+	else
+		address = offset;
+	if (symbol)
+		return named(resolver, object, symbol, address);
+	AUTO_FREE char *problem = xasprintf(
+		"%s has no symbol there; if it is stripped, install its debug symbols", map->path);
+
+	return unnamed(resolver, object, address, problem);
+}
+
+static struct place jit_place(struct resolver *resolver, struct jit_match match, uint64_t address)
+{
+	const struct jit_function *jit = match.placement->function;
+	struct function **slot = function_slot(resolver, match.object, jit);
+
+	if (!*slot)
+		*slot = profile_add_function(resolver->profile,
+					     (struct function){ match.object, jit->name, NULL,
+								jit->address, jit->size, jit });
+	return (struct place){ *slot, address - match.placement->address + jit->address };
+}
+
+static struct place find_in_process(struct resolver *resolver, struct image *image,
+				    const struct mapping *mapping, uint64_t address, uint64_t time,
+				    struct period *valid)
+{
+	bool is_file = mapping && mapping->kind == MAPPING_FILE;
+	struct place native = { 0 };
+
+	if (is_file)
+		native = find_in_file(resolver, &mapping->record, address);
+	if (is_file && !native.function->problem)
+		return native;
+	/* Some runtimes run their code from a file that is no ELF file. */
+	struct jit_match match = process_jit_find(&resolver->jit, image, address, time,
+						  mapping && mapping->record.is_shared, valid);
+
+	if (match.placement &&
+	    !(is_file && native.function->object->binary && !match.placement->function->code))
+		return jit_place(resolver, match, address);
+	if (is_file)
+		return native;
+	if (mapping && mapping->kind == MAPPING_INJECTED)
+		return find_in_file(resolver, &mapping->record, address);
+	struct object *object = profile_named_object(resolver->profile, OBJECT_UNKNOWN,
+						     mapping ? "[anon]" : UNKNOWN_NAME);
+
+	if (!mapping)
+		return unnamed(resolver, object, address,
+			       "the recording shows nothing mapped there");
+	return unnamed(resolver, object, address,
+		       match.problem ?: "anonymous code that no jitdump or perf map names");
+}
+
+static struct resolved_address resolve(struct resolver *resolver, struct image *image,
+				       uint64_t address, uint64_t time)
+{
+	struct resolved_address result = { .valid = ALL_TIME };
+	const struct mapping *mapping =
+		processes_mapping(resolver->processes, image, address, time, &result.valid);
+	bool is_kernel = image == resolver->processes->kernel;
+	struct place place =
+		is_kernel ? find_in_kernel(resolver, mapping, address) :
+			    find_in_process(resolver, image, mapping, address, time, &result.valid);
+
+	result.location = profile_location(resolver->profile, place.function, place.address);
+	result.entry = profile_location(resolver->profile, place.function, place.function->address);
+	result.is_mapped = is_kernel || mapping || !place.function->problem;
+	return result;
+}
+
+const struct resolved_address *resolver_find(struct resolver *resolver, struct image *image,
+					     uint64_t address, uint64_t time)
+{
+	uint32_t index = pair_table_intern(&resolver->address_keys, address, image->index);
+
+	if (index == resolver->addresses.count)
+		VECTOR_PUSH(&resolver->addresses, (struct resolved_address){ 0 });
+	struct resolved_address *known = &resolver->addresses.items[index];
+
+	if (!period_holds(known->valid, time))
+		*known = resolve(resolver, image, address, time);
+	return known;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/rows.h"
+
+#include "base/phase.h"
+
+void forest_init(struct forest *forest, const struct profile *profile)
+{
+	size_t count = profile->nodes.count;
+
+	*forest =
+		(struct forest){ xcalloc(count, sizeof(uint32_t)), xcalloc(count, sizeof(uint32_t)),
+				 xcalloc(count, sizeof(uint64_t)) };
+	for (size_t i = count; i-- > 0;) {
+		const struct node *node = &profile->nodes.items[i];
+
+		forest->totals[i] += node->weight;
+		if (node->parent == NO_INDEX || !forest->totals[i])
+			continue;
+		forest->totals[node->parent] += forest->totals[i];
+		forest->next_sibling[i] = forest->first_child[node->parent];
+		forest->first_child[node->parent] = i;
+	}
+}
+
+void forest_deinit(struct forest *forest)
+{
+	free(forest->first_child);
+	free(forest->next_sibling);
+	free(forest->totals);
+}
+
+struct summing {
+	struct profile *profile;
+	struct rows *rows;
+	struct grouper grouper;
+	struct forest forest;
+	VECTOR(uint32_t) depths; /* by row: how many times it is on the stack being walked */
+};
+
+/* NO_INDEX for what the filter leaves out. */
+static uint32_t row_of(struct summing *summing, const struct node *node)
+{
+	if (node->parent == NO_INDEX ||
+	    !grouper_selects(&summing->grouper, node->location, node->context))
+		return NO_INDEX;
+	uint32_t index = grouper_group(&summing->grouper, node->location, node->context);
+
+	if (index == summing->rows->rows.count) {
+		VECTOR_PUSH(&summing->rows->rows, (struct row){ node->location, node->context });
+		VECTOR_PUSH(&summing->depths, 0);
+	}
+	return index;
+}
+
+static void add_self(struct summing *summing, const struct node *node)
+{
+	uint32_t index = row_of(summing, node);
+
+	if (index == NO_INDEX)
+		return;
+	struct row *row = &summing->rows->rows.items[index];
+
+	if (node->weight > row->heaviest) {
+		row->heaviest = node->weight;
+		row->location = node->location;
+		row->context = node->context;
+	}
+	row->self += node->weight;
+	row->samples += node->samples;
+	summing->rows->total += node->weight;
+	summing->rows->samples += node->samples;
+}
+
+/* A row gets a subtree's weight unless it is already further up, as in recursion. */
+static void add_children(struct summing *summing, uint32_t root)
+{
+	AUTO_VECTOR(uint32_t) open_rows = { 0 };
+	const struct node *nodes = summing->profile->nodes.items;
+	const struct forest *forest = &summing->forest;
+
+	for (uint32_t at = forest->first_child[root]; at;) {
+		uint32_t row = *VECTOR_PUSH(&open_rows, row_of(summing, &nodes[at]));
+
+		if (row != NO_INDEX && summing->depths.items[row]++ == 0)
+			summing->rows->rows.items[row].children += forest->totals[at];
+		uint32_t next = forest->first_child[at];
+
+		for (; !next && at != root; at = nodes[at].parent) {
+			row = open_rows.items[--open_rows.count];
+			if (row != NO_INDEX)
+				summing->depths.items[row]--;
+			next = forest->next_sibling[at];
+		}
+		at = next;
+	}
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const struct row *a = first;
+	const struct row *b = second;
+
+	return COMPARE(b->children, a->children)	 ?:
+		       COMPARE(b->self, a->self)	 ?:
+		       COMPARE(a->location, b->location) ?:
+							   COMPARE(a->context, b->context);
+}
+
+void rows_init(struct rows *rows, struct profile *profile, const struct grouping *grouping,
+	       uint32_t event, bool wants_children)
+{
+	PHASE("sum rows");
+	struct summing summing = { profile, rows };
+
+	*rows = (struct rows){ 0 };
+	grouper_init(&summing.grouper, profile, grouping);
+	VECTOR_FOR_EACH (node, &profile->nodes)
+		if ((node->weight || node->samples) && profile_node_event(profile, node) == event)
+			add_self(&summing, node);
+	if (wants_children) {
+		forest_init(&summing.forest, profile);
+		for (size_t i = 0; i < profile->contexts.count; i++)
+			if (profile->contexts.items[i].event == event)
+				add_children(&summing, profile->roots.items[i]);
+	}
+	VECTOR_SORT(&rows->rows, compare_rows);
+	forest_deinit(&summing.forest);
+	grouper_deinit(&summing.grouper);
+	VECTOR_DEINIT(&summing.depths);
+}
+
+void rows_deinit(struct rows *rows)
+{
+	VECTOR_DEINIT(&rows->rows);
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A sample's call stack as addresses: the kernel's chain, and the user stack unwound. */
+#pragma once
+
+#include "profile/resolver.h"
+
+#define MOST_FRAMES 1024
+
+struct sample_stack {
+	/* The callers, innermost first, each inside its call instruction. */
+	uint64_t addresses[MOST_FRAMES];
+	size_t count;
+	size_t kernel_count; /* how many of the first ones are the kernel's */
+	bool is_cut;
+
+	struct resolver *resolver;
+	struct unwinder *unwinder;
+	struct image *image;
+	uint64_t time;
+};
+
+/* It must be destroyed before the resolver's profile. */
+struct sample_stack *sample_stack_create(struct resolver *resolver);
+void sample_stack_destroy(struct sample_stack *stack);
+DEFINE_POINTER_CLEANUP(struct sample_stack, sample_stack_destroy)
+
+void sample_stack_read(struct sample_stack *stack, const struct sample *sample,
+		       struct image *image);
+
+/* Whose address the sample's own is: the kernel's, or its process's. */
+static inline struct image *sample_image(const struct processes *processes,
+					 const struct sample *sample, struct image *process)
+{
+	return sample->mode == PERF_RECORD_MISC_KERNEL ? processes->kernel : process;
+}

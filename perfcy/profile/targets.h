@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Naming what an instruction calls or jumps to outside its function. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* "memcpy" or "parse+0x1c", as the profile's own text; NULL if it has no target or none is known.
+ */
+const char *target_name(struct profile *profile, const struct function *function,
+			const struct instruction *instruction);

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/recorder.h"
+
+#include "base/phase.h"
+#include "record/rotation.h"
+#include "record/running.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* How much a recorder that is killed can lose. */
+#define FLUSH_MILLISECONDS 200
+#define GRACE_MILLISECONDS 2000
+#define GRACE_STEP_MILLISECONDS 10
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+static volatile sig_atomic_t stop_signal;
+static volatile sig_atomic_t was_sent_by_terminal;
+
+static void note_signal(int number, siginfo_t *info, void *context)
+{
+	if (number == SIGCHLD)
+		return;
+	was_sent_by_terminal = info->si_code == SI_KERNEL;
+	stop_signal = number;
+}
+
+/* After the fork, so that the command keeps the dispositions that we were given. */
+static void catch_signals(void)
+{
+	struct sigaction action = { .sa_sigaction = note_signal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART };
+
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++) {
+		struct sigaction before;
+
+		sigaction(stop_signals[i], &action, &before);
+		if (stop_signals[i] == SIGHUP && before.sa_handler == SIG_IGN)
+			signal(SIGHUP, SIG_IGN); /* under nohup */
+	}
+	sigaction(SIGCHLD, &action, NULL);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool samples_the_command(const struct recorder *recorder)
+{
+	return !recorder->target.is_whole_system && !recorder->target.processes.count;
+}
+
+struct error *recorder_prepare(struct recorder *recorder)
+{
+	AUTO_FREE char *name = jit_folder_new_name();
+	struct stat status;
+
+	if (strcmp(recorder->path, "-") == 0 ||
+	    (stat(recorder->path, &status) == 0 && !S_ISREG(status.st_mode)))
+		return error_usage(
+			"cannot record to %s: a recording is finished in place, so it must be a regular file",
+			recorder->path);
+	TRY(output_file_open(&recorder->file, recorder->path, 0600));
+	TRY(jit_folder_create(&recorder->folder, recorder->path, name));
+	notes_set(&recorder->header.notes, NOTE_FOLDER, name);
+	VECTOR_PUSH(&recorder->settings, xasprintf("PERFCY_JITDUMP_DIR=%s", recorder->folder.path));
+	VECTOR_PUSH(&recorder->settings, xstrdup("PERFCY_SCOPES=1"));
+	return NULL;
+}
+
+static void describe_what_runs(struct recorder *recorder)
+{
+	CLEANUP(pid_list_deinit) struct pid_list everyone = { 0 };
+	struct buffer *records = &recorder->writer.pending;
+	bool samples_kernel = false;
+
+	VECTOR_FOR_EACH (event, &recorder->header.events)
+		samples_kernel |= !event->attr.exclude_kernel;
+	if (samples_kernel)
+		describe_kernel(&recorder->header, records);
+	if (recorder->target.is_whole_system)
+		running_processes(&everyone);
+	VECTOR_FOR_EACH (pid, &everyone.pids)
+		describe_process(&recorder->header, *pid, records);
+	VECTOR_FOR_EACH (pid, &recorder->target.processes)
+		describe_process(&recorder->header, *pid, records);
+	/* Its first samples can come before the exec's own record. */
+	if (recorder->launched_pid)
+		comm_record_write(&recorder->header,
+				  &(struct comm_record){ recorder->launched_pid,
+							 recorder->launched_pid,
+							 .name = "perfcy-exec" },
+				  0, records);
+}
+
+static uint64_t monotonic_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static struct error *put_file_in_place(struct recorder *recorder)
+{
+	TRY(keep_as_old(recorder->path));
+	if (rename(recorder->file.temporary_path, recorder->path) < 0)
+		return error_errno(errno, "cannot write %s", recorder->path);
+	free(TAKE(recorder->file.temporary_path));
+	return NULL;
+}
+
+struct error *recorder_open(struct recorder *recorder)
+{
+	PHASE("open events");
+	clock_gettime(CLOCK_REALTIME_COARSE, &recorder->started);
+	VECTOR_PUSH(&recorder->settings, NULL);
+	/* Before the events, because libperf's descriptors are not closed on exec. */
+	if (recorder->command)
+		TRY(child_fork(&recorder->child, recorder->command, recorder->settings.items));
+	if (samples_the_command(recorder))
+		recorder->target.waiting_child = recorder->launched_pid = recorder->child.pid;
+	catch_signals();
+	TRY(sampler_open(&recorder->sampler, &recorder->sampling, &recorder->target,
+			 &recorder->header, &recorder->warnings));
+	header_describe_host(&recorder->header, recorder->command_line);
+	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
+			 &recorder->header));
+	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */
+	if (!recorder->launched_pid)
+		sampler_enable(&recorder->sampler);
+	describe_what_runs(recorder);
+	return writer_flush(&recorder->writer);
+}
+
+struct error *recorder_start(struct recorder *recorder)
+{
+	recorder->first_wanted_time = recorder->delay ? monotonic_now() + recorder->delay : 0;
+	if (recorder->command)
+		TRY(child_release(&recorder->child));
+	return put_file_in_place(recorder);
+}
+
+/* The kernel gives none before 5.12, nor for a file whose first page is not in memory. */
+static void take_build_id(struct recorder *recorder, void *bytes)
+{
+	struct record record = record_at(bytes);
+	struct map_record map;
+	struct build_id id;
+
+	if (!map_record_parse(&record, &map))
+		return;
+	if (map.build_id.size) {
+		seen_binaries_add(&recorder->binaries, map.path, &map.build_id);
+	} else if (mapped_build_id(&map, &id)) {
+		map_record_set_build_id(bytes, &id);
+		seen_binaries_add(&recorder->binaries, map.path, &id);
+	}
+}
+
+static bool is_warm_up(struct recorder *recorder, const struct record *record)
+{
+	struct sample sample;
+
+	return recorder->first_wanted_time && record->type == PERF_RECORD_SAMPLE &&
+	       sample_parse(&recorder->header, record, &sample) &&
+	       sample.time < recorder->first_wanted_time;
+}
+
+static void take_record(void *context, const void *bytes)
+{
+	struct recorder *recorder = context;
+	struct buffer *pending = &recorder->writer.pending;
+	struct record record = record_at(bytes);
+
+	if (is_warm_up(recorder, &record))
+		return;
+	buffer_add(pending, bytes, record.size);
+	if (record.type == PERF_RECORD_MMAP2)
+		take_build_id(recorder, pending->data + pending->size - record.size);
+}
+
+static struct error *move_records(struct recorder *recorder)
+{
+	sampler_drain(&recorder->sampler, take_record, recorder);
+	if (recorder->writer.pending.size)
+		finished_round_write(&recorder->writer.pending);
+	return writer_flush(&recorder->writer);
+}
+
+static struct error *follow(struct recorder *recorder)
+{
+	while (!stop_signal && !(recorder->command && child_wait(&recorder->child, false))) {
+		sampler_wait(&recorder->sampler, FLUSH_MILLISECONDS);
+		TRY(move_records(recorder));
+		if (!sampler_has_threads(&recorder->sampler))
+			break;
+	}
+	sampler_disable(&recorder->sampler);
+	TRY(move_records(recorder));
+	seen_binaries_list(&recorder->binaries, &recorder->header);
+	return writer_end(&recorder->writer, &recorder->header);
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	PHASE("sample");
+	struct error *error = follow(recorder);
+
+	sampler_close(&recorder->sampler);
+	return error;
+}
+
+static bool ends_in_time(struct child *child)
+{
+	for (int waited = 0; waited < GRACE_MILLISECONDS; waited += GRACE_STEP_MILLISECONDS) {
+		if (child_wait(child, false))
+			return true;
+		poll(NULL, 0, GRACE_STEP_MILLISECONDS);
+	}
+	return false;
+}
+
+static void end_command(struct recorder *recorder)
+{
+	struct child *child = &recorder->child;
+	const char *program = child->program;
+
+	/* The terminal sends its signals to the command too. */
+	if (!was_sent_by_terminal)
+		kill(child->pid, stop_signal);
+	if (ends_in_time(child))
+		return;
+	kill(child->pid, SIGTERM);
+	if (ends_in_time(child))
+		return;
+	child_deinit(child);
+	warnings_add(&recorder->warnings, "%s did not end on SIGTERM, so it was killed", program);
+}
+
+void recorder_await_command(struct recorder *recorder)
+{
+	sigset_t waking;
+	sigset_t before;
+
+	sigemptyset(&waking);
+	sigaddset(&waking, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaddset(&waking, stop_signals[i]);
+	sigprocmask(SIG_BLOCK, &waking, &before);
+	sigset_t open = before;
+
+	sigdelset(&open, SIGCHLD);
+	while (!child_wait(&recorder->child, false) && !stop_signal)
+		sigsuspend(&open);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (recorder->child.pid)
+		end_command(recorder);
+}
+
+void recorder_deinit(struct recorder *recorder)
+{
+	child_deinit(&recorder->child);
+	sampler_close(&recorder->sampler);
+	event_list_deinit(&recorder->sampling.events);
+	VECTOR_DEINIT(&recorder->target.processes);
+	VECTOR_FOR_EACH (setting, &recorder->settings)
+		free(*setting);
+	VECTOR_DEINIT(&recorder->settings);
+	warnings_deinit(&recorder->warnings);
+	jit_folder_prune(&recorder->folder);
+	jit_folder_deinit(&recorder->folder);
+	header_deinit(&recorder->header);
+	output_file_deinit(&recorder->file);
+	writer_deinit(&recorder->writer);
+	seen_binaries_deinit(&recorder->binaries);
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Makes a recording: starts the command, and moves records from the kernel to the file. */
+#pragma once
+
+#include "base/child.h"
+#include "base/file.h"
+#include "code/jit_folder.h"
+#include "perfdata/writer.h"
+#include "record/host_header.h"
+#include "record/sampler.h"
+
+#include <time.h>
+
+/* Set what is above the line and leave the rest zero. recorder_deinit() frees all of it. */
+struct recorder {
+	const char *path;
+	struct sampling sampling;
+	struct target target; /* leave it empty to sample the command */
+	uint64_t delay; /* nanoseconds at the start whose samples are left out */
+	char *const *command; /* or NULL; with a target it only says for how long */
+	char *const *command_line; /* perfcy's own, for the header */
+	VECTOR(char *) settings; /* "NAME=value" for the command; added to until recorder_open() */
+	/* ---- */
+	struct warnings warnings;
+	struct jit_folder folder;
+	struct header header;
+	struct sampler sampler;
+	struct child child;
+	pid_t launched_pid; /* of the command, if it is what is sampled */
+	struct timespec started; /* on the clock of file times */
+	struct output_file file;
+	struct writer writer;
+	struct seen_binaries binaries;
+	uint64_t first_wanted_time;
+};
+
+/* Makes the recording's folder, which the command's JITs can be told to write to. */
+MUST_CHECK struct error *recorder_prepare(struct recorder *recorder);
+/* Forks the command, opens the events and writes the start of the file. */
+MUST_CHECK struct error *recorder_open(struct recorder *recorder);
+/* Lets the command run. Only once it does, does the file replace an earlier one. */
+MUST_CHECK struct error *recorder_start(struct recorder *recorder);
+/*
+ * Records until the command or the target ends, or SIGINT, SIGTERM or SIGHUP comes, and completes
+ * the file. After a failure the file holds what came before, and the command still runs.
+ */
+MUST_CHECK struct error *recorder_run(struct recorder *recorder);
+/* Waits for the command; after a signal, first sees to it that it ends. */
+void recorder_await_command(struct recorder *recorder);
+void recorder_deinit(struct recorder *recorder);

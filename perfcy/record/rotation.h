@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Making room for a new recording: FILE becomes FILE.old, and keeps its JIT files. */
+#pragma once
+
+#include "base/error.h"
+
+/* Also removes the JIT files of the FILE.old that goes, unless a copy of it is beside it. */
+MUST_CHECK struct error *keep_as_old(const char *path);

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/running.h"
+
+#include "base/text.h"
+#include "code/jit_folder.h"
+#include "code/kernel.h"
+#include "code/processes.h"
+
+#include <inttypes.h>
+
+void pid_list_deinit(struct pid_list *list)
+{
+	VECTOR_DEINIT(&list->pids);
+}
+
+static void list_numbers(const char *folder, struct pid_list *list)
+{
+	CLEANUP(path_list_deinit) struct path_list entries = { 0 };
+	uint64_t number;
+
+	path_list_read(&entries, folder, "");
+	VECTOR_FOR_EACH (path, &entries.paths)
+		if (span_to_u64(span_of(path_basename(*path)), 10, &number))
+			VECTOR_PUSH(&list->pids, number);
+}
+
+void running_processes(struct pid_list *processes)
+{
+	list_numbers("/proc", processes);
+}
+
+static char *read_thread_file(pid_t pid, pid_t tid, const char *name)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/%s", pid, tid, name);
+
+	return read_small_file(path);
+}
+
+struct error *running_threads(pid_t pid, struct pid_list *threads)
+{
+	CLEANUP(pid_list_deinit) struct pid_list all = { 0 };
+	AUTO_FREE char *folder = xasprintf("/proc/%d/task", pid);
+	size_t before = threads->pids.count;
+
+	list_numbers(folder, &all);
+	VECTOR_FOR_EACH (tid, &all.pids) {
+		AUTO_FREE char *status = read_thread_file(pid, *tid, "stat");
+		const char *after_name = status ? strrchr(status, ')') : NULL;
+
+		if (after_name && !text_starts_with(after_name, ") Z"))
+			VECTOR_PUSH(&threads->pids, *tid);
+	}
+	return threads->pids.count > before ? NULL :
+					      error_new("there is no running process %d", pid);
+}
+
+bool mapped_build_id(const struct map_record *map, struct build_id *id)
+{
+	if (mapping_kind_of(map->path) != MAPPING_FILE)
+		return false;
+	if (map->path[0] != '/')
+		return read_build_id(map->path, id);
+	char *candidates[] = {
+		xasprintf("/proc/%u/root%s", map->pid, map->path),
+		xstrdup(map->path),
+		xasprintf("/proc/%u/exe", map->pid),
+		xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, map->pid, map->start,
+			  map->start + map->size),
+	};
+	bool is_found = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+		struct stat status;
+
+		is_found = is_found ||
+			   (stat(candidates[i], &status) == 0 && S_ISREG(status.st_mode) &&
+			    status.st_ino == map->inode && read_build_id(candidates[i], id));
+		free(candidates[i]);
+	}
+	return is_found;
+}
+
+/* "55d0-55e0 r-xp 00002000 fe:00 1234   /usr/bin/cat" */
+static void describe_mapping(const struct header *header, pid_t pid, struct span line,
+			     struct buffer *records)
+{
+	struct map_record map = { pid, pid };
+	struct span range = span_next_word(&line);
+	struct span permissions = span_next_word(&line);
+	uint64_t end;
+
+	if (!span_to_u64(span_next_field(&range, '-'), 16, &map.start) ||
+	    !span_to_u64(range, 16, &end) || permissions.length != 4 ||
+	    permissions.text[2] != 'x' || !span_to_u64(span_next_word(&line), 16, &map.offset))
+		return;
+	span_next_word(&line);
+	span_to_u64(span_next_word(&line), 10, &map.inode);
+	line = span_trim(line);
+	AUTO_FREE char *path = line.length ? xstrndup(line.text, line.length) : xstrdup("//anon");
+
+	map.size = end - map.start;
+	map.is_shared = permissions.text[3] == 's';
+	map.path = path;
+	if (!mapped_build_id(&map, &map.build_id))
+		map.build_id = (struct build_id){ 0 };
+	map_record_write(header, &map, 0, records);
+}
+
+void describe_process(const struct header *header, pid_t pid, struct buffer *records)
+{
+	CLEANUP(pid_list_deinit) struct pid_list threads = { 0 };
+	struct span line;
+
+	if (warnings_absorb(NULL, running_threads(pid, &threads)))
+		return;
+	VECTOR_FOR_EACH (tid, &threads.pids) {
+		AUTO_FREE char *name = read_thread_file(pid, *tid, "comm");
+
+		if (name)
+			comm_record_write(header, &(struct comm_record){ pid, *tid, .name = name },
+					  0, records);
+	}
+	AUTO_FREE char *maps = read_thread_file(pid, threads.pids.items[0], "maps");
+	struct line_reader reader = line_reader_over(maps ?: "", maps ? strlen(maps) : 0);
+
+	while (line_reader_next(&reader, &line))
+		describe_mapping(header, pid, line, records);
+}
+
+/* "ext4 983040 1 - Live 0xffffffffc0400000" */
+static void describe_module(const struct header *header, struct span line, struct buffer *records)
+{
+	struct map_record map = { KERNEL_PID };
+	struct span name = span_next_word(&line);
+	struct span size = span_next_word(&line);
+
+	for (int skipped = 0; skipped < 3; skipped++)
+		span_next_word(&line);
+	if (!span_to_u64(size, 10, &map.size) ||
+	    !span_to_u64(span_next_word(&line), 16, &map.start) || !map.start)
+		return;
+	AUTO_FREE char *path = xasprintf("[%.*s]", SPAN_ARGUMENTS(name));
+
+	map.path = path;
+	map_record_write(header, &map, 0, records);
+}
+
+void describe_kernel(const struct header *header, struct buffer *records)
+{
+	uint64_t text = kernel_text_address();
+	struct span line;
+
+	if (!text)
+		return;
+	map_record_write(header,
+			 &(struct map_record){ KERNEL_PID, 0, text, UINT64_MAX - text, text,
+					       .path = KERNEL_MAP_NAME "_text" },
+			 0, records);
+	AUTO_FREE char *modules = read_small_file("/proc/modules");
+	struct line_reader reader = line_reader_over(modules ?: "", modules ? strlen(modules) : 0);
+
+	while (line_reader_next(&reader, &line))
+		describe_module(header, line, records);
+}

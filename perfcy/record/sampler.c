@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/sampler.h"
+
+#include "base/file.h"
+#include "record/running.h"
+#include "record/sampling_attr.h"
+
+#include <errno.h>
+#include <perf/core.h>
+#include <perf/cpumap.h>
+#include <perf/evlist.h>
+#include <perf/evsel.h>
+#include <perf/mmap.h>
+#include <perf/threadmap.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* With one page more for the header, the first is just what perf_event_mlock_kb allows by default.
+ */
+#define RING_BYTES (512 << 10)
+#define RING_BYTES_FOR_STACKS (4 << 20)
+/* A thread that ends while its process is being attached to fails the whole attempt. */
+#define MOST_ATTACH_ATTEMPTS 50
+
+DEFINE_POINTER_CLEANUP(struct perf_cpu_map, perf_cpu_map__put)
+DEFINE_POINTER_CLEANUP(struct perf_thread_map, perf_thread_map__put)
+
+struct opening {
+	struct sampler *sampler;
+	struct sampling *sampling;
+	const struct target *target;
+	VECTOR(struct perf_evsel *) selectors; /* one for each event */
+	struct event_choice *refused;
+	int failure; /* the errno */
+};
+
+static int say_nothing(enum libperf_print_level level, const char *format, va_list arguments)
+{
+	return 0;
+}
+
+static void *checked(void *made)
+{
+	if (!made)
+		memory_exhausted();
+	return made;
+}
+
+static struct error *list_threads(const struct target *target, struct perf_thread_map **map)
+{
+	CLEANUP(pid_list_deinit) struct pid_list threads = { 0 };
+
+	if (!target->processes.count)
+		VECTOR_PUSH(&threads.pids, target->is_whole_system ? -1 : target->waiting_child);
+	VECTOR_FOR_EACH (pid, &target->processes)
+		TRY(running_threads(*pid, &threads));
+	*map = checked(perf_thread_map__new_array(threads.pids.count, threads.pids.items));
+	return NULL;
+}
+
+static struct perf_evlist *list_for(struct sampler *sampler, const char *cpus)
+{
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		if (strcmp(set->cpus ?: "", cpus ?: "") == 0)
+			return set->list;
+	return VECTOR_PUSH(&sampler->sets, (struct ring_set){ cpus, checked(perf_evlist__new()) })
+		->list;
+}
+
+static void open_events(struct opening *opening, struct perf_thread_map *threads)
+{
+	VECTOR_FOR_EACH (event, &opening->sampling->events.events) {
+		struct perf_evlist *list = list_for(opening->sampler, event->cpus);
+		/* The kernel lets an event be inherited only if it has a ring for each CPU. */
+		CLEANUP(perf_cpu_map__put_at)
+		struct perf_cpu_map *cpus =
+			checked((event->cpus ? perf_cpu_map__new(event->cpus) : NULL) ?:
+					perf_cpu_map__new_online_cpus());
+		struct perf_evsel *selector = checked(perf_evsel__new(&event->attr));
+
+		perf_evlist__add(list, selector);
+		perf_evlist__set_maps(list, cpus, threads);
+		VECTOR_PUSH(&opening->selectors, selector);
+		opening->failure = -perf_evsel__open(selector, cpus, threads);
+		if (opening->failure) {
+			opening->refused = event;
+			return;
+		}
+	}
+}
+
+static struct error *try_opening(struct opening *opening, uint32_t pages)
+{
+	CLEANUP(perf_thread_map__put_at) struct perf_thread_map *threads = NULL;
+
+	sampler_close(opening->sampler);
+	opening->selectors.count = 0;
+	opening->refused = NULL;
+	TRY(list_threads(opening->target, &threads));
+	open_events(opening, threads);
+	VECTOR_FOR_EACH (set, &opening->sampler->sets)
+		if (!opening->failure && perf_evlist__mmap(set->list, pages) < 0)
+			opening->failure = errno ?: ENOMEM;
+	return NULL;
+}
+
+static struct error *choose_events(struct opening *opening, const char *text)
+{
+	struct event_list *events = &opening->sampling->events;
+
+	if (text) {
+		sampler_close(opening->sampler);
+		event_list_deinit(events);
+		*events = (struct event_list){ 0 };
+		TRY(event_list_parse(events, text));
+	}
+	VECTOR_FOR_EACH (event, &events->events) {
+		event->wants_most_precise |= text && event->attr.type != PERF_TYPE_SOFTWARE;
+		sampling_attr_prepare(event, opening->sampling, opening->target);
+	}
+	return NULL;
+}
+
+static struct error *refuse_ring(int failure)
+{
+	struct rlimit limit = { 0 };
+	AUTO_FREE char *setting = read_small_file("/proc/sys/kernel/perf_event_mlock_kb");
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return error_errno(
+		failure,
+		"cannot lock even the smallest sample buffer in memory (kernel.perf_event_mlock_kb is %s, 'ulimit -l' is %llu); raise either, or end your other recordings",
+		setting ?: "unknown", (unsigned long long)limit.rlim_cur / 1024);
+}
+
+static uint32_t first_ring_pages(const struct sampling *sampling)
+{
+	size_t bytes =
+		sampling->call_graph == CALL_GRAPH_DWARF ? RING_BYTES_FOR_STACKS : RING_BYTES;
+
+	return sampling->ring_pages ?: bytes / sysconf(_SC_PAGESIZE);
+}
+
+static struct error *open_somehow(struct opening *opening, uint32_t *pages)
+{
+	struct sampler *sampler = opening->sampler;
+	bool may_fall_back = !opening->sampling->events.events.count;
+
+	TRY(choose_events(opening, may_fall_back ? "cycles" : NULL));
+	for (int attempts = 0;;) {
+		TRY(try_opening(opening, *pages));
+		int failure = opening->failure;
+		struct event_choice *refused = opening->refused;
+
+		if (!failure)
+			return NULL;
+		if (!refused && *pages == 1)
+			return refuse_ring(failure);
+		if (!refused) {
+			*pages /= 2;
+		} else if ((failure == ESRCH && ++attempts < MOST_ATTACH_ATTEMPTS) ||
+			   sampling_attr_relax(refused, failure, &sampler->omits_kernel)) {
+			continue;
+		} else if (may_fall_back) {
+			may_fall_back = false;
+			sampler->lacks_cycles = true;
+			TRY(choose_events(opening, "cpu-clock"));
+		} else {
+			return event_refusal(refused, failure, opening->target->is_whole_system);
+		}
+	}
+}
+
+static void add_to_header(const struct event_choice *choice, struct perf_evsel *selector,
+			  struct header *header)
+{
+	struct recorded_event *event = header_add_event(header, &choice->attr);
+	int cpu_count = perf_cpu_map__nr(perf_evsel__cpus(selector));
+	int thread_count = perf_thread_map__nr(perf_evsel__threads(selector));
+
+	event->name = sampling_attr_name(choice);
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		for (int thread = 0; thread < thread_count; thread++) {
+			struct perf_counts_values counts = { 0 };
+
+			/* libperf gives out an id only with a count. */
+			if (perf_evsel__read(selector, cpu, thread, &counts) == 0)
+				header_add_id(header, event, counts.id);
+		}
+	}
+}
+
+/* Each thread that is attached to needs a descriptor for each CPU and event. */
+static void allow_most_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+struct error *sampler_open(struct sampler *sampler, struct sampling *sampling,
+			   const struct target *target, struct header *header,
+			   struct warnings *warnings)
+{
+	struct opening opening = { sampler, sampling, target };
+	uint32_t pages = first_ring_pages(sampling);
+
+	libperf_init(say_nothing);
+	allow_most_descriptors();
+	sampling_limit_frequency(sampling, warnings);
+	struct error *error = open_somehow(&opening, &pages);
+
+	for (size_t i = 0; !error && i < opening.selectors.count; i++)
+		add_to_header(&sampling->events.events.items[i], opening.selectors.items[i],
+			      header);
+	if (!error && pages < first_ring_pages(sampling) &&
+	    (sampling->ring_pages || pages * sysconf(_SC_PAGESIZE) < RING_BYTES))
+		warnings_add(
+			warnings,
+			"the locked-memory limit leaves %ld KiB of buffer for each CPU; if samples are lost, raise 'ulimit -l' or kernel.perf_event_mlock_kb",
+			pages * sysconf(_SC_PAGESIZE) / 1024);
+	VECTOR_DEINIT(&opening.selectors);
+	return error;
+}
+
+void sampler_enable(struct sampler *sampler)
+{
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		perf_evlist__enable(set->list);
+}
+
+void sampler_disable(struct sampler *sampler)
+{
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		perf_evlist__disable(set->list);
+}
+
+void sampler_wait(struct sampler *sampler, int milliseconds)
+{
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		if (perf_evlist__poll(set->list, milliseconds / (int)sampler->sets.count) < 0)
+			return;
+}
+
+void sampler_drain(struct sampler *sampler, void (*take)(void *context, const void *record),
+		   void *context)
+{
+	VECTOR_FOR_EACH (set, &sampler->sets) {
+		for (struct perf_mmap *ring = NULL;
+		     (ring = perf_evlist__next_mmap(set->list, ring, false));) {
+			if (perf_mmap__read_init(ring) < 0)
+				continue;
+			for (const void *record; (record = perf_mmap__read_event(ring));) {
+				take(context, record);
+				perf_mmap__consume(ring);
+			}
+			perf_mmap__read_done(ring);
+		}
+	}
+}
+
+bool sampler_has_threads(struct sampler *sampler)
+{
+	int living = 0;
+
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		living += perf_evlist__filter_pollfd(set->list, POLLHUP | POLLERR);
+	return living > 0;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		perf_evlist__delete(set->list);
+	VECTOR_DEINIT(&sampler->sets);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The events of a recording, opened through libperf, and their ring buffers. */
+#pragma once
+
+#include "perfdata/header.h"
+#include "record/event_list.h"
+
+#include <sys/types.h>
+
+enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FRAME_POINTER, CALL_GRAPH_DWARF };
+
+struct sampling {
+	struct event_list events; /* if empty: hardware cycles, or else the CPU clock */
+	uint64_t frequency;
+	uint64_t period; /* if not 0, it takes the frequency's place */
+	bool wants_fixed_period;
+	enum call_graph call_graph;
+	uint32_t stack_bytes;
+	uint32_t ring_pages; /* a power of two, or 0 to choose */
+};
+
+/* Exactly one is set. */
+struct target {
+	pid_t waiting_child; /* sampled from its exec on */
+	VECTOR(pid_t) processes;
+	bool is_whole_system;
+};
+
+/* Zeroed, it is closed. */
+struct sampler {
+	/* libperf gives all the events of a list the same CPUs, so a hybrid CPU needs two lists. */
+	VECTOR(struct ring_set {
+		const char *cpus;
+		struct perf_evlist *list;
+	})
+	sets;
+	bool lacks_cycles; /* so it fell back to the CPU clock */
+	bool omits_kernel; /* because we may not sample it */
+};
+
+/* Opens what the kernel allows of what is asked, and adds each event to the header. */
+MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct sampling *sampling,
+				      const struct target *target, struct header *header,
+				      struct warnings *warnings);
+void sampler_enable(struct sampler *sampler);
+void sampler_disable(struct sampler *sampler);
+/* Returns when a ring is filling, a signal comes, a sampled thread ends or the time is up. */
+void sampler_wait(struct sampler *sampler, int milliseconds);
+/* Hands over every record that is waiting. */
+void sampler_drain(struct sampler *sampler, void (*take)(void *context, const void *record),
+		   void *context);
+/* Call it after a drain. False once every sampled thread has ended. */
+bool sampler_has_threads(struct sampler *sampler);
+void sampler_close(struct sampler *sampler);

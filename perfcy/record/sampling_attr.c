@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/sampling_attr.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "code/unwind.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <time.h>
+
+#define MOST_PRECISE 3
+#define NANOSECONDS 1000000000
+/* A fixed period for cycles needs a clock rate. A wrong one only changes the number of samples. */
+#define TYPICAL_HERTZ 3000000000ULL
+/* For an event whose rate is anyone's guess; prime, so that it keeps step with no loop. */
+#define OTHER_PERIOD 100003
+
+void sampling_limit_frequency(struct sampling *sampling, struct warnings *warnings)
+{
+	AUTO_FREE char *text = read_small_file("/proc/sys/kernel/perf_event_max_sample_rate");
+	uint64_t most;
+
+	if (sampling->period || !text || !span_to_u64(span_of(text), 10, &most) || !most ||
+	    sampling->frequency <= most)
+		return;
+	warnings_add(warnings,
+		     "sampling at %" PRIu64
+		     " Hz, the most that kernel.perf_event_max_sample_rate allows",
+		     most);
+	sampling->frequency = most;
+}
+
+static uint64_t fixed_period(const struct perf_event_attr *attr, uint64_t frequency)
+{
+	uint32_t config = attr->config;
+
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return config <= PERF_COUNT_SW_TASK_CLOCK ? NANOSECONDS / frequency : 1;
+	if (attr->type == PERF_TYPE_HARDWARE &&
+	    (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_INSTRUCTIONS ||
+	     config == PERF_COUNT_HW_REF_CPU_CYCLES))
+		return TYPICAL_HERTZ / frequency;
+	return OTHER_PERIOD;
+}
+
+static void set_rate(struct perf_event_attr *attr, const struct sampling *sampling)
+{
+	if (!attr->sample_period) {
+		attr->freq = !sampling->period;
+		attr->sample_period = sampling->period ?: sampling->frequency;
+	}
+	if (attr->freq && sampling->wants_fixed_period) {
+		attr->freq = 0;
+		attr->sample_period = fixed_period(attr, attr->sample_freq);
+	}
+	/* With a period in it, a software event at a fixed period would give a sample each time. */
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_call_graph(struct perf_event_attr *attr, const struct sampling *sampling)
+{
+	if (sampling->call_graph != CALL_GRAPH_NONE)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (sampling->call_graph != CALL_GRAPH_DWARF)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = unwind_register_mask(architecture_of_host());
+	attr->sample_stack_user = sampling->stack_bytes;
+	attr->exclude_callchain_user = 1;
+}
+
+/* One event on each CPU reports mappings, names and forks for all. */
+static bool is_first_on_its_cpus(const struct event_choice *event, const struct event_list *list)
+{
+	for (const struct event_choice *other = list->events.items; other < event; other++)
+		if (!other->cpus || (event->cpus && strcmp(other->cpus, event->cpus) == 0))
+			return false;
+	return true;
+}
+
+void sampling_attr_prepare(struct event_choice *event, const struct sampling *sampling,
+			   const struct target *target)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->size = sizeof(*attr);
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (sampling->events.events.count > 1)
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	if (target->is_whole_system)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+	attr->read_format = PERF_FORMAT_ID;
+	attr->sample_id_all = 1;
+	attr->disabled = 1;
+	attr->enable_on_exec = target->waiting_child != 0;
+	attr->inherit = !target->is_whole_system;
+	/* The clock of jitdumps. */
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	if (event->wants_most_precise)
+		attr->precise_ip = MOST_PRECISE;
+	if (is_first_on_its_cpus(event, &sampling->events))
+		attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec =
+			attr->task = 1;
+	set_rate(attr, sampling);
+	set_call_graph(attr, sampling);
+}
+
+bool sampling_attr_relax(struct event_choice *event, int failure, bool *omits_kernel)
+{
+	struct perf_event_attr *attr = &event->attr;
+	bool is_forbidden = failure == EACCES || failure == EPERM;
+
+	if (is_forbidden && !event->has_privilege_modifier && !attr->exclude_kernel) {
+		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+		*omits_kernel = true;
+	} else if (event->wants_most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+	} else if (failure == EINVAL && attr->exclude_guest) {
+		attr->exclude_guest = 0;
+	} else if (failure == EINVAL && attr->build_id) {
+		attr->build_id = 0; /* before Linux 5.12 */
+	} else {
+		return false;
+	}
+	return true;
+}
+
+char *sampling_attr_name(const struct event_choice *event)
+{
+	if (event->has_privilege_modifier || !event->attr.exclude_kernel)
+		return xstrdup(event->name);
+	bool has_modifiers = strchr(event->name, ':') || strchr(event->name, '/');
+
+	return xasprintf("%s%su", event->name, has_modifiers ? "" : ":");
+}

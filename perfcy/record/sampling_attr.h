@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What an event's attribute asks of the kernel for a recording, and what can be given up. */
+#pragma once
+
+#include "record/sampler.h"
+
+/* Lowers a frequency that the kernel would refuse, with a warning. */
+void sampling_limit_frequency(struct sampling *sampling, struct warnings *warnings);
+/* The event must be one of the sampling's. */
+void sampling_attr_prepare(struct event_choice *event, const struct sampling *sampling,
+			   const struct target *target);
+/* Gives up one thing that may have caused this errno. False if nothing is left to give up. */
+bool sampling_attr_relax(struct event_choice *event, int failure, bool *omits_kernel);
+/* Its name, with ":u" if the kernel had to be left out. To be freed. */
+char *sampling_attr_name(const struct event_choice *event);

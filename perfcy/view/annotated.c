@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/annotated.h"
+
+#include "view/heading.h"
+#include "view/row_fields.h"
+
+#include <inttypes.h>
+
+#define HOTTEST_LINES 5
+#define LONGEST_UNFOLDED 200
+#define MOST_LOOP_BARS 4
+/* The share, the Cy and the spaces after them. */
+#define FIGURES_WIDTH 17
+
+struct page {
+	const struct terminal *terminal;
+	struct profile *profile;
+	const struct annotation *annotation;
+	const struct listing *listing;
+	int bar_count;
+};
+
+static uint64_t weight_between(const struct annotation *annotation, size_t first, size_t count)
+{
+	uint64_t weight = 0;
+
+	for (size_t i = first; i < first + count; i++)
+		weight += annotation->instructions.items[i].weight;
+	return weight;
+}
+
+static uint64_t block_weight(const struct annotation *annotation, const struct block *block)
+{
+	return weight_between(annotation, block->first, block->count);
+}
+
+/* With the loops inside it. */
+static uint64_t loop_weight(const struct annotation *annotation, uint32_t loop)
+{
+	const struct listing *listing = annotation->listing;
+	uint64_t weight = 0;
+
+	VECTOR_FOR_EACH (block, &listing->blocks) {
+		uint32_t at = block->loop;
+
+		while (at != NO_INDEX && at != loop)
+			at = listing->loops.items[at].parent;
+		if (at == loop)
+			weight += block_weight(annotation, block);
+	}
+	return weight;
+}
+
+void annotated_print_legend(const struct terminal *terminal)
+{
+	print_remark(
+		terminal,
+		"Share is of the function. Cy is reciprocal throughput, which adds up; a block or loop");
+	print_remark(
+		terminal,
+		"takes the largest of its bounds. * marks the chain behind a latency bound, ? a guessed cost.");
+}
+
+static void print_share(const struct page *page, uint64_t weight)
+{
+	double percent = percent_of(weight, page->annotation->weight);
+
+	if (weight)
+		terminal_print(page->terminal, style_for_percent(percent), "%7.2f%%", percent);
+	else
+		fprintf(page->terminal->stream, "%8s", "");
+}
+
+/* Gives the column that it ends at. */
+static size_t print_bars(const struct page *page, const struct block *block)
+{
+	int depth =
+		block->loop == NO_INDEX ? 0 : (int)page->listing->loops.items[block->loop].depth;
+
+	terminal_print(page->terminal, STYLE_FAINT, "%-*.*s", page->bar_count + !!page->bar_count,
+		       MIN(depth, page->bar_count), "||||");
+	return FIGURES_WIDTH + page->bar_count + !!page->bar_count;
+}
+
+PRINTF_LIKE(4, 5)
+static void end_line(const struct page *page, const struct block *block, enum style style,
+		     const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	terminal_print_text(page->terminal, style, print_bars(page, block), text);
+	putc('\n', page->terminal->stream);
+}
+
+static void print_block_heading(const struct page *page, const struct block *block)
+{
+	const struct annotation *annotation = page->annotation;
+	uint32_t index = block - page->listing->blocks.items;
+	const struct loop *loop =
+		block->loop == NO_INDEX ? NULL : &page->listing->loops.items[block->loop];
+
+	if (loop && loop->header == index) {
+		fprintf(page->terminal->stream, "%*s", FIGURES_WIDTH, "");
+		end_line(page, block, STYLE_STRONG,
+			 "loop %u: %.2f%%, about %.2f cycles an iteration, bound by %s",
+			 block->loop + 1,
+			 percent_of(loop_weight(annotation, block->loop), annotation->weight),
+			 loop->estimate.cycles, loop->estimate.why);
+	}
+	fprintf(page->terminal->stream, "%*s", FIGURES_WIDTH, "");
+	end_line(page, block, STYLE_FAINT, "block %u: %.2f%%, about %.2f cycles, bound by %s",
+		 index, percent_of(block_weight(annotation, block), annotation->weight),
+		 block->estimate.cycles, block->estimate.why ?: "nothing");
+}
+
+static bool is_same_line(const struct annotated_instruction *a,
+			 const struct annotated_instruction *b)
+{
+	return a->line.file == b->line.file && a->line.number == b->line.number &&
+	       a->inlined == b->inlined;
+}
+
+/* The line's figures are those of the instructions under it, up to the next line. */
+static void print_source(const struct page *page, const struct block *block, size_t first)
+{
+	const struct annotated_instruction *all = page->annotation->instructions.items;
+	const struct annotated_instruction *own = &all[first];
+	uint64_t cy = 0;
+	size_t end = first;
+
+	for (; end < block->first + block->count && is_same_line(own, &all[end]); end++)
+		cy += all[end].instruction->cy;
+	print_share(page, weight_between(page->annotation, first, end - first));
+	terminal_print(page->terminal, STYLE_SOURCE, "%7.2f  ", cy / 100.0);
+	const char *text = line_text(page->profile, own->line);
+	AUTO_FREE char *inlined =
+		own->inlined ? xasprintf("  (inlined from %s)", own->inlined) : NULL;
+
+	if (!own->line.file)
+		end_line(page, block, STYLE_FAINT, "(no line)");
+	else if (*text && source_file_is_code_dump(own->line.file))
+		end_line(page, block, STYLE_SOURCE, "%s%s", text, inlined ?: "");
+	else
+		end_line(page, block, STYLE_SOURCE, "%s%s%s%s",
+			 line_label(page->profile, own->line), *text ? "  " : "", text,
+			 inlined ?: "");
+}
+
+static void print_instruction(const struct page *page, const struct block *block,
+			      const struct annotated_instruction *annotated)
+{
+	const struct instruction *instruction = annotated->instruction;
+	CLEANUP(buffer_deinit) struct buffer target = { 0 };
+
+	if (annotated->target_block != NO_INDEX)
+		buffer_printf(&target, "  -> block %u", annotated->target_block);
+	else if (annotated->target)
+		buffer_printf(&target, "  -> %s", annotated->target);
+	print_share(page, annotated->weight);
+	fprintf(page->terminal->stream, "%7.2f%c ", instruction->cy / 100.0,
+		instruction->is_unknown ? '?' : ' ');
+	end_line(page, block, STYLE_PLAIN, "%c %4" PRIx64 "  %s%s",
+		 instruction->is_critical ? '*' : ' ',
+		 instruction->address - page->annotation->function->address, instruction->text,
+		 buffer_text(&target));
+}
+
+static void print_block(const struct page *page, const struct block *block)
+{
+	const struct annotated_instruction *all = page->annotation->instructions.items;
+
+	print_block_heading(page, block);
+	for (size_t i = block->first; i < block->first + block->count; i++) {
+		if (page->annotation->lines.count &&
+		    (i == block->first || !is_same_line(&all[i - 1], &all[i])))
+			print_source(page, block, i);
+		print_instruction(page, block, &all[i]);
+	}
+}
+
+static void print_fold(const struct page *page, size_t *folded)
+{
+	if (*folded)
+		terminal_print(page->terminal, STYLE_FAINT,
+			       "%*s... %zu instruction%s without samples (--all shows them)\n",
+			       FIGURES_WIDTH, "", *folded, plural(*folded));
+	*folded = 0;
+}
+
+static void print_code(struct page *page, bool wants_all)
+{
+	const struct listing *listing = page->listing;
+	bool may_fold = !wants_all && listing->instructions.count > LONGEST_UNFOLDED;
+	size_t folded = 0;
+
+	VECTOR_FOR_EACH (loop, &listing->loops)
+		page->bar_count = MAX(page->bar_count, (int)MIN(loop->depth, MOST_LOOP_BARS));
+	terminal_print(page->terminal, STYLE_STRONG, "%8s%7s", "Share", "Cy");
+	putc('\n', page->terminal->stream);
+	VECTOR_FOR_EACH (block, &listing->blocks) {
+		bool heads_hot_loop =
+			block->loop != NO_INDEX &&
+			&listing->blocks.items[listing->loops.items[block->loop].header] == block &&
+			loop_weight(page->annotation, block->loop);
+
+		if (may_fold && !block_weight(page->annotation, block) && !heads_hot_loop) {
+			folded += block->count;
+			continue;
+		}
+		print_fold(page, &folded);
+		print_block(page, block);
+	}
+	print_fold(page, &folded);
+}
+
+static void print_hottest_lines(const struct page *page)
+{
+	CLEANUP(table_deinit) struct table table = { 0 };
+	const struct annotation *annotation = page->annotation;
+	size_t most = page->listing ? HOTTEST_LINES : SIZE_MAX;
+
+	table_add_column(&table, "   Share", true);
+	table_add_column(&table, "   Cy", true);
+	table_add_column(&table, "Hottest lines", false);
+	table_add_column(&table, "", false);
+	for (size_t i = 0; i < MIN(annotation->lines.count, most); i++) {
+		const struct annotated_line *line = &annotation->lines.items[i];
+
+		if (!line->weight)
+			break;
+		table_add_percent(&table, percent_of(line->weight, annotation->weight));
+		if (page->listing)
+			table_add(&table, STYLE_PLAIN, "%.2f", line->cy / 100.0);
+		else
+			table_add_text(&table, STYLE_FAINT, "-");
+		table_add_text(&table, STYLE_PLAIN, line_label(page->profile, line->line));
+		table_add_text(&table, STYLE_SOURCE, line_text(page->profile, line->line));
+	}
+	if (!table.cells.count)
+		return;
+	table_print(&table, page->terminal);
+	putc('\n', page->terminal->stream);
+}
+
+static const char *why_no_code(const struct function *function)
+{
+	if (function->object->kind == OBJECT_KERNEL)
+		return "the kernel's code is not read";
+	if (function->jit && !function->jit->code)
+		return "a perf map gives only names; a jitdump would give the code";
+	return function->object->problem ?: "it is missing, too large, or has no cost table";
+}
+
+void annotated_print_text(const struct terminal *terminal, struct profile *profile,
+			  const struct event *event, const struct annotation *annotation,
+			  bool wants_all)
+{
+	struct page page = { terminal, profile, annotation, annotation->listing };
+	const struct function *function = annotation->function;
+	AUTO_FREE char *title = xasprintf(
+		"%.2f%%  %s  in %s, at 0x%" PRIx64, percent_of(annotation->weight, event->total),
+		function->name, function->object->name, function->address);
+
+	putc('\n', terminal->stream);
+	terminal_print_text(terminal, STYLE_STRONG, 0, title);
+	fputs("\n\n", terminal->stream);
+	print_hottest_lines(&page);
+	if (annotation->listing)
+		print_code(&page, wants_all);
+	else
+		print_remark(terminal, "No machine code: %s", why_no_code(function));
+}
+
+static void put_line(struct json_writer *json, struct profile *profile, struct source_line line)
+{
+	json_put_text(json, "srcline", line.file ? line_label(profile, line) : NULL);
+	json_put_text(json, "source", line_text(profile, line));
+}
+
+static void put_weight(struct json_writer *json, const struct annotation *annotation,
+		       uint64_t weight)
+{
+	json_put_unsigned(json, "self", weight);
+	json_put_real(json, "percent", percent_of(weight, annotation->weight));
+}
+
+static void put_index(struct json_writer *json, const char *name, uint32_t index)
+{
+	if (index == NO_INDEX)
+		json_put_text(json, name, NULL);
+	else
+		json_put_unsigned(json, name, index);
+}
+
+static void put_instruction(struct json_writer *json, struct profile *profile,
+			    const struct annotation *annotation,
+			    const struct annotated_instruction *annotated)
+{
+	const struct instruction *instruction = annotated->instruction;
+
+	json_begin_object(json, NULL);
+	json_put_unsigned(json, "offset", instruction->address - annotation->function->address);
+	json_put_text(json, "text", instruction->text);
+	put_weight(json, annotation, annotated->weight);
+	json_put_real(json, "cy", instruction->cy / 100.0);
+	json_put_bool(json, "unknown", instruction->is_unknown);
+	json_put_bool(json, "critical", instruction->is_critical);
+	json_put_unsigned(json, "block", instruction->block);
+	put_line(json, profile, annotated->line);
+	json_put_text(json, "inlined", annotated->inlined);
+	json_put_text(json, "target", annotated->target);
+	put_index(json, "target_block", annotated->target_block);
+	json_end_object(json);
+}
+
+static void put_estimate(struct json_writer *json, const struct estimate *estimate)
+{
+	json_put_real(json, "cycles", estimate->cycles);
+	json_put_text(json, "bound", estimate->why);
+}
+
+static void put_structure(struct json_writer *json, const struct annotation *annotation)
+{
+	static const struct listing no_code;
+	const struct listing *listing = annotation->listing ?: &no_code;
+
+	json_begin_array(json, "blocks");
+	VECTOR_FOR_EACH (block, &listing->blocks) {
+		json_begin_object(json, NULL);
+		put_weight(json, annotation, block_weight(annotation, block));
+		put_estimate(json, &block->estimate);
+		put_index(json, "loop", block->loop);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "loops");
+	VECTOR_FOR_EACH (loop, &listing->loops) {
+		json_begin_object(json, NULL);
+		put_weight(json, annotation, loop_weight(annotation, loop - listing->loops.items));
+		put_estimate(json, &loop->estimate);
+		json_put_unsigned(json, "header", loop->header);
+		json_put_unsigned(json, "depth", loop->depth);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void annotated_put_json(struct json_writer *json, struct profile *profile,
+			const struct event *event, const struct annotation *annotation)
+{
+	json_begin_object(json, NULL);
+	json_put_text(json, "symbol", annotation->function->name);
+	json_put_text(json, "dso", annotation->function->object->name);
+	json_put_unsigned(json, "self", annotation->weight);
+	json_put_real(json, "percent", percent_of(annotation->weight, event->total));
+	json_begin_array(json, "lines");
+	VECTOR_FOR_EACH (line, &annotation->lines) {
+		json_begin_object(json, NULL);
+		put_line(json, profile, line->line);
+		put_weight(json, annotation, line->weight);
+		json_put_real(json, "cy", line->cy / 100.0);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "instructions");
+	VECTOR_FOR_EACH (annotated, &annotation->instructions)
+		put_instruction(json, profile, annotation, annotated);
+	json_end_array(json);
+	put_structure(json, annotation);
+	json_end_object(json);
+}

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/row_fields.h"
+
+#include "profile/function_code.h"
+
+#include <inttypes.h>
+
+/* Minified code has lines of megabytes. */
+#define MOST_LINE_BYTES 400
+#define NO_LINE "??:0"
+
+const char *line_label(struct profile *profile, struct source_line line)
+{
+	if (!line.file)
+		return NO_LINE;
+	return arena_printf(&profile->arena, "%s:%u", path_basename(line.file->name), line.number);
+}
+
+const char *line_text(struct profile *profile, struct source_line line)
+{
+	struct span text =
+		line.file ? source_file_line(line.file, line.number) : (struct span){ 0 };
+
+	if (!text.text)
+		return "";
+	text = span_trim(text);
+	size_t length = MIN(text.length, MOST_LINE_BYTES);
+
+	while (length < text.length && length && (text.text[length] & 0xc0) == 0x80)
+		length--;
+	char *copy = arena_printf(&profile->arena, "%.*s%s", (int)length, text.text,
+				  length < text.length ? "..." : "");
+
+	for (char *tab = copy; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	return copy;
+}
+
+static uint64_t *scope_weight(struct row_fields *fields, const struct scope *scope)
+{
+	uint32_t index = pair_table_intern(&fields->scope_keys, (uintptr_t)scope, 0);
+
+	if (index == fields->scope_weights.count)
+		VECTOR_PUSH(&fields->scope_weights, 0);
+	return &fields->scope_weights.items[index];
+}
+
+static void sum_scopes(struct row_fields *fields)
+{
+	const struct profile *profile = fields->profile;
+
+	VECTOR_FOR_EACH (node, &profile->nodes) {
+		const struct context *context = &profile->contexts.items[node->context];
+
+		if (!node->weight || context->event != fields->event)
+			continue;
+		for (const struct scope *scope = context->scope; scope; scope = scope->parent)
+			*scope_weight(fields, scope) += node->weight;
+	}
+}
+
+void row_fields_init(struct row_fields *fields, struct profile *profile,
+		     const struct grouping *grouping, uint32_t event)
+{
+	*fields = (struct row_fields){ profile, grouping, event };
+	if (grouping_has(grouping, KEY_OPCODE))
+		opcode_sizes_init(&fields->opcodes, profile);
+	if (grouping_has(grouping, KEY_SCOPE))
+		sum_scopes(fields);
+}
+
+void row_fields_deinit(struct row_fields *fields)
+{
+	opcode_sizes_deinit(&fields->opcodes);
+	pair_table_deinit(&fields->scope_keys);
+	VECTOR_DEINIT(&fields->scope_weights);
+	VECTOR_DEINIT(&fields->fields);
+}
+
+static void add_text(struct row_fields *fields, const char *member, const char *heading,
+		     const char *text)
+{
+	VECTOR_PUSH(&fields->fields,
+		    (struct field){ member, heading, FIELD_TEXT, !text, .text = text });
+}
+
+static void add_count(struct row_fields *fields, const char *member, const char *heading,
+		      bool is_there, uint64_t count)
+{
+	VECTOR_PUSH(&fields->fields,
+		    (struct field){ member, heading, FIELD_COUNT, !is_there, .count = count });
+}
+
+static void add_real(struct row_fields *fields, const char *member, const char *heading,
+		     bool is_there, double real)
+{
+	VECTOR_PUSH(&fields->fields,
+		    (struct field){ member, heading, FIELD_REAL, !is_there, .real = real });
+}
+
+static const char *name_at(const struct row_fields *fields, uint32_t location)
+{
+	return grouped_name(fields->profile, fields->grouping,
+			    fields->profile->locations.items[location].function);
+}
+
+/* For the keys whose rows lie within one function. */
+static void add_own_symbol(struct row_fields *fields, uint32_t location)
+{
+	const struct grouping *grouping = fields->grouping;
+
+	if (grouping_has(grouping, KEY_SYMBOL))
+		return;
+	VECTOR_FOR_EACH (field, &fields->fields)
+		if (field->member && strcmp(field->member, "symbol") == 0)
+			return;
+	add_text(fields, "symbol", "Symbol", name_at(fields, location));
+}
+
+static void describe_line(struct row_fields *fields, uint32_t location)
+{
+	struct profile *profile = fields->profile;
+	struct source_line line = profile_line(profile, location);
+	const char *text = line_text(profile, line);
+	bool needs_function = !grouping_has(fields->grouping, KEY_SYMBOL) &&
+			      (!*text || source_file_is_code_dump(line.file));
+
+	add_text(fields, "srcline", "Line", line_label(profile, line));
+	add_text(fields, "file", NULL, line.file ? line.file->name : NULL);
+	add_text(fields, "source", NULL, text);
+	add_text(fields, NULL, "Source",
+		 !needs_function ? text :
+				   arena_printf(&profile->arena, "%s%s(in %s)", text,
+						*text ? "  " : "", name_at(fields, location)));
+}
+
+static void describe_start(struct row_fields *fields, const char *member, const char *heading,
+			   uint32_t location, const struct listing *listing,
+			   const struct block *block)
+{
+	struct profile *profile = fields->profile;
+	struct function *function = profile->locations.items[location].function;
+	const char *offset = NULL;
+	struct source_line line = { 0 };
+
+	if (block) {
+		uint64_t address = listing->instructions.items[block->first].address;
+
+		offset = arena_printf(&profile->arena, "+0x%" PRIx64, address - function->address);
+		line = profile_line_at(profile, function, address);
+	}
+	add_own_symbol(fields, location);
+	add_text(fields, member, heading, offset);
+	if (!grouping_has(fields->grouping, KEY_SRCLINE))
+		add_text(fields, NULL, "Starts at", line.file ? line_label(profile, line) : "");
+}
+
+static void describe_block(struct row_fields *fields, uint32_t location)
+{
+	const struct listing *listing;
+	const struct instruction *instruction =
+		profile_instruction(fields->profile, location, &listing);
+	const struct block *block = instruction ? &listing->blocks.items[instruction->block] : NULL;
+	bool is_alone = !grouping_has(fields->grouping, KEY_LOOP) &&
+			!grouping_has(fields->grouping, KEY_OPCODE);
+
+	add_real(fields, "cycles", "Est. cycles", block, block ? block->estimate.cycles : 0);
+	add_text(fields, is_alone ? "bound" : "block_bound", "Bound",
+		 block ? block->estimate.why : NULL);
+	add_real(fields, is_alone ? "cy" : "block_cy", "Cy", block, block ? block->cy / 100.0 : 0);
+	add_count(fields, "instructions", "Instr.", block, block ? block->count : 0);
+	describe_start(fields, "block", "Block", location, listing, block);
+}
+
+static void describe_loop(struct row_fields *fields, uint32_t location)
+{
+	const struct listing *listing;
+	const struct instruction *instruction =
+		profile_instruction(fields->profile, location, &listing);
+	uint32_t index = instruction ? listing->blocks.items[instruction->block].loop : NO_INDEX;
+	const struct loop *loop = index == NO_INDEX ? NULL : &listing->loops.items[index];
+
+	add_real(fields, "modelled", "Est. cycles/iter.", loop, loop ? loop->estimate.cycles : 0);
+	add_text(fields, "bound", "Bound", loop ? loop->estimate.why : NULL);
+	add_count(fields, "depth", "Depth", loop, loop ? loop->depth : 0);
+	describe_start(fields, "loop", "Loop", location, listing,
+		       loop ? &listing->blocks.items[loop->header] : NULL);
+}
+
+static void describe_opcode(struct row_fields *fields, const char *opcode)
+{
+	const struct opcode_size *size = opcode_sizes_find(&fields->opcodes, opcode);
+	const struct opcode_size *known = size ?: &(const struct opcode_size){ .bytecodes = 1 };
+
+	add_text(fields, "opcode", "Opcode", opcode ?: "[no bytecode]");
+	/* They are the whole profile's, so they would mislead beside another key. */
+	if (fields->grouping->count > 1)
+		return;
+	add_count(fields, "bytecodes", "Bytecodes", size, known->bytecodes);
+	add_count(fields, "bytes", "Code bytes", size, known->bytes);
+	add_real(fields, "cy", "Cy", size, known->cy / 100.0);
+	add_real(fields, NULL, "Bytes each", size, (double)known->bytes / known->bytecodes);
+	add_real(fields, NULL, "Cy each", size, known->cy / 100.0 / known->bytecodes);
+}
+
+static void describe_scope(struct row_fields *fields, const struct scope *scope)
+{
+	uint64_t total = fields->profile->events.items[fields->event].total;
+
+	add_text(fields, "scope", "Scope", scope ? scope->path : "[no scope]");
+	if (fields->grouping->count > 1)
+		return;
+	VECTOR_PUSH(&fields->fields,
+		    (struct field){ "percent_with_inner", "With inner", FIELD_PERCENT, !scope,
+				    .real = scope && total ?
+						    100.0 * *scope_weight(fields, scope) / total :
+						    0 });
+	add_count(fields, "calls", "Calls", scope, scope ? scope->calls : 0);
+	VECTOR_PUSH(&fields->fields,
+		    (struct field){ "nanoseconds", "Wall time", FIELD_DURATION, !scope,
+				    .count = scope ? scope->nanoseconds : 0 });
+	VECTOR_PUSH(&fields->fields,
+		    (struct field){ "counters", "Counters", FIELD_COUNTERS, .scope = scope });
+}
+
+static void describe_key(struct row_fields *fields, enum sort_key key, uint32_t location,
+			 const struct context *context)
+{
+	struct profile *profile = fields->profile;
+
+	switch (key) {
+	case KEY_COMM:
+		return add_text(fields, "comm", "Command", context->comm);
+	case KEY_PID:
+		return add_count(fields, "pid", "Pid", context->pid != UINT32_MAX, context->pid);
+	case KEY_TID:
+		return add_count(fields, "tid", "Tid", context->tid != UINT32_MAX, context->tid);
+	case KEY_SCOPE:
+		return describe_scope(fields, context->scope);
+	case KEY_DSO:
+		return add_text(fields, "dso", "Object",
+				profile->locations.items[location].function->object->name);
+	case KEY_SYMBOL:
+		return add_text(fields, "symbol", "Symbol", name_at(fields, location));
+	case KEY_SRCLINE:
+		return describe_line(fields, location);
+	case KEY_CYCLES:
+		return describe_block(fields, location);
+	case KEY_LOOP:
+		return describe_loop(fields, location);
+	default:
+		return describe_opcode(fields,
+				       line_opcode(profile, profile_line(profile, location)));
+	}
+}
+
+void row_fields_describe(struct row_fields *fields, uint32_t location, uint32_t context)
+{
+	fields->fields.count = 0;
+	for (size_t i = 0; i < fields->grouping->count; i++)
+		describe_key(fields, fields->grouping->keys[i], location,
+			     &fields->profile->contexts.items[context]);
+}
+
+void row_fields_describe_opcode(struct row_fields *fields, const char *opcode)
+{
+	fields->fields.count = 0;
+	describe_opcode(fields, opcode);
+}
+
+void row_fields_describe_scope(struct row_fields *fields, const struct scope *scope)
+{
+	fields->fields.count = 0;
+	describe_scope(fields, scope);
+}
+
+void row_fields_add_columns(const struct row_fields *fields, struct table *table)
+{
+	VECTOR_FOR_EACH (field, &fields->fields)
+		if (field->heading)
+			table_add_column(table, field->heading,
+					 field->type != FIELD_TEXT &&
+						 field->type != FIELD_COUNTERS);
+}
+
+static void add_counters_cell(const struct scope *scope, struct table *table)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	for (size_t i = 0; scope && i < scope->counters.count; i++)
+		buffer_printf(&text, "%s%s=%" PRIu64, i ? " " : "", scope->counters.items[i].name,
+			      scope->counters.items[i].value);
+	table_add_text(table, STYLE_PLAIN, buffer_text(&text));
+}
+
+void row_fields_add_cells(const struct row_fields *fields, struct table *table, const char *indent)
+{
+	VECTOR_FOR_EACH (field, &fields->fields) {
+		if (!field->heading)
+			continue;
+		if (field->is_absent)
+			table_add_text(table, STYLE_FAINT, "-");
+		else if (field->type == FIELD_TEXT)
+			table_add(table, STYLE_PLAIN, "%s%s", TAKE(indent) ?: "", field->text);
+		else if (field->type == FIELD_COUNT)
+			table_add(table, STYLE_PLAIN, "%" PRIu64, field->count);
+		else if (field->type == FIELD_REAL)
+			table_add(table, STYLE_PLAIN, "%.2f", field->real);
+		else if (field->type == FIELD_PERCENT)
+			table_add_percent(table, field->real);
+		else if (field->type == FIELD_DURATION)
+			table_add_text(table, STYLE_PLAIN, as_duration(field->count).text);
+		else
+			add_counters_cell(field->scope, table);
+	}
+}
+
+static void put_counters(const struct field *field, struct json_writer *json)
+{
+	json_begin_object(json, field->member);
+	for (size_t i = 0; field->scope && i < field->scope->counters.count; i++)
+		json_put_unsigned(json, field->scope->counters.items[i].name,
+				  field->scope->counters.items[i].value);
+	json_end_object(json);
+}
+
+void row_fields_put_json(const struct row_fields *fields, struct json_writer *json)
+{
+	VECTOR_FOR_EACH (field, &fields->fields) {
+		if (!field->member)
+			continue;
+		if (field->is_absent || field->type == FIELD_TEXT)
+			json_put_text(json, field->member, field->text);
+		else if (field->type == FIELD_COUNT || field->type == FIELD_DURATION)
+			json_put_unsigned(json, field->member, field->count);
+		else if (field->type == FIELD_COUNTERS)
+			put_counters(field, json);
+		else
+			json_put_real(json, field->member, field->real);
+	}
+}
