@@ -42,3 +42,4 @@ tests_unit_unit_SOURCES += tests/unit/test_jit_writer_files.c
 tests_unit_unit_SOURCES += tests/unit/test_scopes.c
 
 # pmu-tables/
+tests_unit_unit_SOURCES += tests/unit/test_events.c tests/unit/test_pmu_tables.c

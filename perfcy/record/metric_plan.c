@@ -163,8 +163,11 @@ static const struct operand *intern_operand(struct metric_plan *plan, const char
 	struct operand *operand = ARENA_NEW(&plan->arena, struct operand);
 
 	*operand = (struct operand){ name, core, is_constant };
-	/* Planning has been down every path that the counts can choose, so nothing is new later. */
-	define_operand(plan, operand);
+	/* Planning went down every path, so only metrics that name each other can get here late. */
+	if (plan->readings)
+		operand->fixed = impossible(plan, error_new("its formula leads back to itself"));
+	else
+		define_operand(plan, operand);
 	return *VECTOR_PUSH(&plan->operands, operand);
 }
 

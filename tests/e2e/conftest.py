@@ -2,7 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import stock_perf  # noqa: E402
+from support import compile_c, stock_perf  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -17,3 +17,10 @@ def private_folders(tmp_path, tmp_path_factory, monkeypatch):
 def perf(request):
     """Each version of stock perf that perfcy is checked against."""
     return stock_perf(request.param)
+
+
+@pytest.fixture(scope="session")
+def mock_pmu(tmp_path_factory):
+    """The environment in which the PMUs of machines.py count."""
+    library = compile_c("mock_pmu.c", tmp_path_factory.mktemp("mock") / "mock.so", "-D_GNU_SOURCE", "-shared", "-fPIC")
+    return {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}
