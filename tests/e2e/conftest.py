@@ -22,5 +22,6 @@ def perf(request):
 @pytest.fixture(scope="session")
 def mock_pmu(tmp_path_factory):
     """The environment in which the PMUs of machines.py count."""
-    library = compile_c("mock_pmu.c", tmp_path_factory.mktemp("mock") / "mock.so", "-D_GNU_SOURCE", "-shared", "-fPIC")
+    library = compile_c("mock_pmu.c", tmp_path_factory.mktemp("mock") / "mock.so",
+                        "-D_GNU_SOURCE", "-shared", "-fPIC")
     return {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}

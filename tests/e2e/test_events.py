@@ -58,7 +58,7 @@ def test_every_core_event_is_encoded_as_perf_encodes_it(model):
 def test_terms_raw_and_generic_events_are_encoded_as_perf_encodes_them(mock_pmu, model, event):
     ours = encodings([event], machine(model))
     theirs = perfs_encodings([event], {**machine(model), **mock_pmu})
-    # On a hybrid CPU perf first opens cycles on each half, to see whether the kernel takes a PMU in the config.
+    # On a hybrid CPU perf first opens cycles on each half, to see whether a config may name a PMU.
     probes = [(0, 4000 << 32, 0), (0, 4001 << 32, 0)]
     assert sorted(ours) == sorted(theirs[2:] if sorted(theirs[:2]) == probes else theirs)
 
@@ -92,4 +92,5 @@ def test_a_bad_event_says_what_is_wrong(event, complaint):
 
 def test_a_damaged_format_is_an_error():
     env = describe_machine("AuthenticAMD-25-11-1", {"cpu": pmu(4000, {**AMD, "event": "config:70-3"})})
-    assert "its format 'config:70-3'" in perfcy("stat", "-e", "cpu/event=1/", "true", env=env, status=2).stderr
+    result = perfcy("stat", "-e", "cpu/event=1/", "true", env=env, status=2)
+    assert "its format 'config:70-3'" in result.stderr

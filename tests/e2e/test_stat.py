@@ -59,8 +59,10 @@ def test_what_cannot_be_counted_is_never_zero(has_pmu):
     rows = stat(*arguments, env=env)
     assert rows.pop("faults")["value"] > 0
     assert len(rows) == 5
-    assert all(row["value"] is None and row["status"] == "not supported" and row["reason"] for row in rows.values())
-    assert re.search(r"<not supported> +branch_misprediction_ratio", perfcy("stat", *arguments, env=env).stdout)
+    for row in rows.values():
+        assert row["value"] is None and row["status"] == "not supported" and row["reason"]
+    text = perfcy("stat", *arguments, env=env).stdout
+    assert re.search(r"<not supported> +branch_misprediction_ratio", text)
 
 
 def test_without_permission_user_space_is_counted_and_kernel_events_are_not_zero():
@@ -68,9 +70,9 @@ def test_without_permission_user_space_is_counted_and_kernel_events_are_not_zero
         pytest.skip("kernel.perf_event_paranoid is not 2")
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        as_nobody = [need("setpriv"), "--reuid=65534", "--regid=65534", "--clear-groups"] if os.getuid() == 0 else []
-        result = run(*as_nobody, shutil.copy(PERFCY, folder), "stat", "--json", "-e", "faults,cs,faults:k", "true",
-                     cwd=folder)
+        nobody = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}
+        result = run(shutil.copy(PERFCY, folder), "stat", "--json", "-e", "faults,cs,faults:k", "true",
+                     cwd=folder, **nobody)
     faults, switches, in_kernel = json.loads(result.stdout)["events"]
     assert faults["name"] == "faults:u" and faults["value"] > 0
     assert switches["status"] == in_kernel["status"] == "not permitted"
@@ -81,14 +83,16 @@ def test_a_multiplexed_count_is_scaled_and_labelled_as_an_estimate(mock_pmu):
     env = {**machine("amdzen4"), **mock_pmu, "MOCK_PERCENT": 25}
     rows = stat("-M", "branch_misprediction_ratio", "true", env=env)
     assert (rows["ex_ret_brn"]["value"], rows["ex_ret_brn"]["counted_percent"]) == (mock_count(0xc2), 25)
-    assert rows["branch_misprediction_ratio"]["value"] == pytest.approx(100 * mock_count(0xc3) / mock_count(0xc2))
+    assert rows["branch_misprediction_ratio"]["value"] == \
+        pytest.approx(100 * mock_count(0xc3) / mock_count(0xc2))
     text = perfcy("stat", "-M", "branch_misprediction_ratio", "true", env=env).stdout
     assert re.search(r"195,000 +ex_ret_brn +\(estimate from 25.0% of the time\)", text)
     assert re.search(r"100.51 % +branch_misprediction_ratio +\(estimate from 25.0%", text)
 
 
 def test_an_event_that_never_had_a_counter_is_not_counted(mock_pmu):
-    rows = stat("-M", "branch_misprediction_ratio", "true", env={**machine("amdzen4"), **mock_pmu, "MOCK_PERCENT": 0})
+    env = {**machine("amdzen4"), **mock_pmu, "MOCK_PERCENT": 0}
+    rows = stat("-M", "branch_misprediction_ratio", "true", env=env)
     assert [(row["status"], row["value"]) for row in rows.values()] == [("not counted", None)] * 3
 
 
@@ -116,7 +120,8 @@ def python_value(formulas, name, counts, constants):
 
 
 @pytest.mark.parametrize("model, groups", [
-    ("amdzen4", "PipelineL1,PipelineL2"), ("skylakex", "TopdownL1,TopdownL2"), ("sapphirerapids", "TopdownL2")])
+    ("amdzen4", "PipelineL1,PipelineL2"), ("skylakex", "TopdownL1,TopdownL2"),
+    ("sapphirerapids", "TopdownL2")])
 def test_metric_groups_follow_their_formulas(mock_pmu, model, groups):
     result = perfcy_json("stat", "-M", groups, "true", env={**machine(model), **mock_pmu})
     counts = {row["name"].lower(): row["value"] for row in result["events"]}

@@ -9,7 +9,8 @@ from support import BUILD, PERFCY, need, perfcy, perfcy_json, run
 def terms_of(encoding):
     # perf's generator writes None for a register that the lists give no value.
     terms = (term.split("=") for term in encoding.replace("=None", "=0").split(","))
-    return sorted((name, int(value, 16 if "x" in value.lower() else 10)) for name, value in terms if name != "period")
+    return sorted((name, int(value, 16 if "x" in value.lower() else 10))
+                  for name, value in terms if name != "period")
 
 
 def texts(entry, *keys):
@@ -18,9 +19,9 @@ def texts(entry, *keys):
 
 def expected_event(entry):
     unit, encoding = perfs_reading(entry)
-    return (entry["EventName"].lower(), unit or "", terms_of(encoding), int(entry.get("SampleAfterValue", "0"), 0),
-            entry.get("Deprecated") == "1", entry.get("PEBS") == "1", entry.get("PEBS") == "2",
-            entry.get("Data_LA") == "1",
+    return (entry["EventName"].lower(), unit or "", terms_of(encoding),
+            int(entry.get("SampleAfterValue", "0"), 0), entry.get("Deprecated") == "1",
+            entry.get("PEBS") == "1", entry.get("PEBS") == "2", entry.get("Data_LA") == "1",
             texts(entry, "Topic", "BriefDescription", "PublicDescription", "ScaleUnit", "Errata"))
 
 
@@ -34,7 +35,8 @@ def expected_groups(metrics, descriptions):
     groups = {}
     for entry in metrics:
         for name in filter(None, map(str.strip, entry.get("MetricGroup", "").split(";"))):
-            groups.setdefault(name.lower(), (descriptions.get(name, ""), set()))[1].add(entry["MetricName"].lower())
+            _, members = groups.setdefault(name.lower(), (descriptions.get(name, ""), set()))
+            members.add(entry["MetricName"].lower())
     return groups
 
 
@@ -48,10 +50,12 @@ def test_every_event_metric_and_group_comes_back_equal(architecture):
 
         assert sorted(listed_event(row) for row in rows if row["kind"] == "event") == \
             sorted(expected_event(entry) for entry in entries if "EventName" in entry), model
-        assert {texts(row, "name", "encoding", "scale", "description", "details", "groups", "threshold", "pmu")
+        assert {texts(row, "name", "encoding", "scale", "description", "details", "groups", "threshold",
+                      "pmu")
                 for row in rows if row["kind"] == "metric"} == \
             {(*texts(entry, "MetricName", "MetricExpr", "ScaleUnit", "BriefDescription", "PublicDescription",
-                     "MetricGroup", "MetricThreshold"), perfs_reading(entry)[0] or "") for entry in metrics}, model
+                     "MetricGroup", "MetricThreshold"), perfs_reading(entry)[0] or "")
+             for entry in metrics}, model
         assert {row["name"].lower(): (row.get("description", ""), set(row["encoding"].split(",")))
                 for row in rows if row["kind"] == "group"} == expected_groups(metrics, descriptions), model
 
@@ -109,7 +113,8 @@ def names_listed(*arguments, **options):
 
 def test_a_pattern_is_part_of_a_name_or_a_wildcard_or_a_group():
     stalls, = perfcy_json("list", "--cpu", "skylake", "CYCLE_ACTIVITY.STALLS_L2")
-    assert (stalls["name"], stalls["encoding"]) == ("cycle_activity.stalls_l2_miss", "event=0xa3,umask=0x5,cmask=5")
+    assert stalls["name"] == "cycle_activity.stalls_l2_miss"
+    assert stalls["encoding"] == "event=0xa3,umask=0x5,cmask=5"
     assert names_listed("--cpu", "skylake", "inst_retired.any*") == ["inst_retired.any", "inst_retired.any_p"]
     assert names_listed("--cpu", "skylake", "topdownl1") == [
         "tma_backend_bound", "tma_bad_speculation", "tma_frontend_bound", "tma_retiring", "TopdownL1"]
@@ -138,9 +143,11 @@ def test_a_system_pmu_gets_the_tables_of_its_identifier():
 
 def test_a_cpu_without_tables_still_lists_generic_events():
     result = perfcy("list", env=describe_machine("CentaurHauls-7-1-1", {}))
-    assert "task-clock" in result.stdout and "no PMU tables for this CPU, whose id is CentaurHauls" in result.stderr
+    assert "task-clock" in result.stdout
+    assert "no PMU tables for this CPU, whose id is CentaurHauls" in result.stderr
 
 
 def test_a_near_miss_suggests_names():
-    assert "did you mean 'inst_retired.any'" in perfcy("list", "--cpu", "skx", "inst_retierd.any", status=1).stderr
+    result = perfcy("list", "--cpu", "skx", "inst_retierd.any", status=1)
+    assert "did you mean 'inst_retired.any'" in result.stderr
     assert "did you mean 'alderlake'?" in perfcy("list", "--cpu", "adlerlake", status=2).stderr
