@@ -42,4 +42,5 @@ tests_unit_unit_SOURCES += tests/unit/test_jit_writer_files.c
 tests_unit_unit_SOURCES += tests/unit/test_scopes.c
 
 # pmu-tables/
+EXTRA_DIST += tests/bench/tables.c tests/bench/tables.py tests/builds/check-tables.sh
 tests_unit_unit_SOURCES += tests/unit/test_events.c tests/unit/test_pmu_tables.c

@@ -56,11 +56,6 @@ static struct event describe_event(const struct perf_event_attr *attr, const cha
 	};
 }
 
-static bool is_raw_name(const char *name)
-{
-	return name[0] == 'r' && name[1] && name[strspn(name + 1, "0123456789abcdefx") + 1] <= ':';
-}
-
 static void describe(struct profile *profile, const struct header *header)
 {
 	const char *machine = header_machine(header);
@@ -69,13 +64,9 @@ static void describe(struct profile *profile, const struct header *header)
 	profile->architecture = machine ? architecture_from_name(machine) : architecture_of_host();
 	profile->cpu_id = cpu_id ? profile_text(profile, cpu_id) : NULL;
 	VECTOR_FOR_EACH (event, &header->events) {
-		bool needs_name = !event->name || !*event->name ||
-				  text_starts_with(event->name, "raw ") ||
-				  (event->attr.type == PERF_TYPE_RAW && is_raw_name(event->name));
-		AUTO_FREE char *name =
-			needs_name ? event_name_for_attr(&event->attr, cpu_id) : NULL;
+		AUTO_FREE char *name = event_name_in_recording(&event->attr, cpu_id, event->name);
 
-		profile_add_event(profile, describe_event(&event->attr, name ?: event->name));
+		profile_add_event(profile, describe_event(&event->attr, name));
 		if (event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
 			profile->was_recorded_with_stacks = true;
 	}

@@ -55,10 +55,11 @@ char *event_refusal_cause(const struct event_choice *event, int number, bool is_
  * tables, or "r1a3". To be freed. */
 char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id);
 /*
- * The same when the recording says which PMU has the attribute's type. Without that, only events
- * of PERF_TYPE_RAW can be named, which leaves out those of cpu_atom and of Arm's named PMUs.
+ * The same for an event that the recording gives this name (may be NULL). A name stays, unless it
+ * only spells a code that the tables know: "r1a3:u", "raw 0x1a3", "cpu_atom/event=0xc2,umask=1/".
  */
-char *event_name_on_pmu(const struct perf_event_attr *attr, const char *cpu_id, const char *pmu);
+char *event_name_in_recording(const struct perf_event_attr *attr, const char *cpu_id,
+			      const char *given);
 /* This machine's id as perf writes it in the CPUID header, or PERF_CPUID. To be freed; NULL if
  * unknown. */
 char *host_cpu_id(void);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pmu-tables/pmu_events.h"
 #include "pmu-tables/pmu_models.h"
+#include "record/event_terms.h"
 #include "record/generic_event.h"
 
 #include <string.h>
@@ -16,8 +17,9 @@ static bool is_core_pmu(const char *name)
 	return text_starts_with(name, "cpu") || text_starts_with(name, "armv");
 }
 
+/* Without a PMU's name only the raw type is known to be a core's: any other may be an uncore's. */
 static char *name_from_tables(const struct perf_event_attr *attr, const char *cpu_id,
-			      const char *pmu)
+			      const char *pmu, const char *modifiers)
 {
 	struct raw_code code = { attr->config, attr->config1 };
 	struct pmu_search search;
@@ -35,32 +37,51 @@ static char *name_from_tables(const struct perf_event_attr *attr, const char *cp
 	if (!pmu_event_for_code(&search, model, pmu, code, &event))
 		return NULL;
 	if (text_starts_with(event.pmu, "cpu_"))
-		return xasprintf("%s/%s/", event.pmu, event.name);
-	return xstrdup(event.name);
+		return xasprintf("%s/%s/%s", event.pmu, event.name, modifiers);
+	return xasprintf("%s%s%s", event.name, *modifiers ? ":" : "", modifiers);
 }
 
-char *event_name_on_pmu(const struct perf_event_attr *attr, const char *cpu_id, const char *pmu)
+char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id)
 {
 	bool names_core = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 	const struct generic_event *generic =
 		generic_event_for(attr->type, names_core ? (uint32_t)attr->config : attr->config);
-
-	if (generic && names_core && attr->config >> PERF_PMU_TYPE_SHIFT && pmu)
-		return xasprintf("%s/%s/", pmu, generic->name);
-	if (generic)
-		return xstrdup(generic->name);
-	char *name = name_from_tables(attr, cpu_id, pmu);
+	char *name = generic ? xstrdup(generic->name) : name_from_tables(attr, cpu_id, NULL, "");
 
 	if (name)
 		return name;
 	if (attr->type == PERF_TYPE_RAW)
 		return xasprintf("r%llx", attr->config);
-	if (pmu)
-		return xasprintf("%s/config=%#llx/", pmu, attr->config);
-	return xasprintf("type%u/config=%#llx/", attr->type, attr->config);
+	return xasprintf("type%u/config=0x%llx/", attr->type, attr->config);
 }
 
-char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id)
+static bool spells_a_code(struct span text)
 {
-	return event_name_on_pmu(attr, cpu_id, NULL);
+	uint64_t config;
+
+	if (span_skip_prefix(&text, "raw "))
+		return true;
+	for (struct term term; term_next(&text, &term);) {
+		if (span_equals(term.name, "event") || span_equals(term.name, "config") ||
+		    is_raw_event(term.name, &config))
+			return true;
+	}
+	return false;
+}
+
+char *event_name_in_recording(const struct perf_event_attr *attr, const char *cpu_id,
+			      const char *given)
+{
+	if (!given || !*given)
+		return event_name_for_attr(attr, cpu_id);
+	struct span rest = span_of(given);
+	bool has_pmu = strchr(given, '/');
+	struct span head = span_next_field(&rest, has_pmu ? '/' : ':');
+	AUTO_FREE char *pmu = has_pmu ? xstrndup(head.text, head.length) : NULL;
+	bool is_code = spells_a_code(has_pmu ? span_next_field(&rest, '/') : head);
+
+	span_skip_prefix(&rest, ":");
+	char *name = is_code ? name_from_tables(attr, cpu_id, pmu, rest.text) : NULL;
+
+	return name ? name : xstrdup(given);
 }

@@ -1,5 +1,8 @@
 """What -e means, against what perf 6.12 asks of the kernel for the same words."""
 import re
+import struct
+import sys
+from pathlib import Path
 
 import pytest
 from machines import AMD, MACHINES, describe_machine, machine, perfs_reading, pmu, source_of
@@ -94,3 +97,52 @@ def test_a_damaged_format_is_an_error():
     env = describe_machine("AuthenticAMD-25-11-1", {"cpu": pmu(4000, {**AMD, "event": "config:70-3"})})
     result = perfcy("stat", "-e", "cpu/event=1/", "true", env=env, status=2)
     assert "its format 'config:70-3'" in result.stderr
+
+
+SPIN = [sys.executable, "-S", "-c", "sum(range(5_000_000))"]
+
+
+def test_record_samples_an_event_of_the_tables():
+    # The kernel's software PMU is number 1, and its event 0 is cpu-clock. The code goes where it is ignored.
+    env = describe_machine("AuthenticAMD-25-11-1", {"cpu": pmu(1, {"event": "config1:0-11"})})
+    perfcy("record", "-e", "EX_RET_INSTR:u", *SPIN, env=env)
+    event, = perfcy_json("report")["events"]
+    assert event["name"] == "EX_RET_INSTR:u" and event["total"] > 0
+    assert re.search(r"config1 \}: 0xc0\b", run(stock_perf("6.12"), "evlist", "-v").stdout)
+
+
+def test_record_says_why_it_cannot_sample_an_event_of_the_tables():
+    env = describe_machine("AuthenticAMD-25-11-1", {})
+    result = perfcy("record", "-e", "ex_ret_instr", "true", env=env, status=None)
+    assert result.returncode and "no hardware counters" in result.stderr
+
+
+def section_of(recording, feature):
+    """The offset and size of a part of the header, by perf.data-file-format.txt."""
+    data_offset, data_size = struct.unpack_from("<2Q", recording, 40)
+    features = int.from_bytes(recording[72:104], "little")
+    assert features >> feature & 1
+    earlier = bin(features & ((1 << feature) - 1)).count("1")
+    return struct.unpack_from("<2Q", recording, data_offset + data_size + 16 * earlier)
+
+
+@pytest.mark.parametrize("cpu_id, config, name", [
+    ("GenuineIntel,6,85,4", 0x20d1, "mem_load_retired.l3_miss"),
+    ("AuthenticAMD,26,2,1", 0xc3, "ex_ret_brn_misp"),
+    ("0x00000000413fd0c1", 0x17, "l2d_cache_refill"),
+    ("CentaurHauls,7,1,1", 0x17, "r17"),
+])
+def test_a_raw_event_recorded_on_another_machine_is_named_from_its_cpu_id(cpu_id, config, name):
+    header_cpu_id, header_event_description, raw_type = 9, 12, 4
+    run(stock_perf("6.12"), "record", "--no-bpf-event", "-N", "-o", "perf.data",
+        "-e", f"cpu-clock/name=x{config:x}/u", *SPIN)
+    recording = bytearray(Path("perf.data").read_bytes())
+    id_offset, id_size = section_of(recording, header_cpu_id)
+    recording[id_offset + 4:id_offset + id_size] = cpu_id.encode().ljust(id_size - 4, b"\0")
+    description, _ = section_of(recording, header_event_description)
+    recording[recording.index(f"x{config:x}\0".encode(), description)] = ord("r")
+    for attribute in (struct.unpack_from("<Q", recording, 24)[0], description + 8):
+        struct.pack_into("<I", recording, attribute, raw_type)
+        struct.pack_into("<Q", recording, attribute + 8, config)
+    Path("foreign.data").write_bytes(recording)
+    assert [event["name"] for event in perfcy_json("report", "-i", "foreign.data")["events"]] == [name]

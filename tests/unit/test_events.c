@@ -50,57 +50,51 @@ TEST(a_pmu_is_named_with_or_without_its_prefix_and_number)
 	ck_assert(!pmu_name_matches("cpu_core", "cpu"));
 }
 
+#define SKYLAKE "GenuineIntel,6,85,4"
+#define ALDER_LAKE "GenuineIntel,6,151,2"
+#define RAW(code) \
+	{ \
+		PERF_TYPE_RAW, .config = (code) \
+	}
+
 /* The codes are those of Intel's, AMD's and Arm's manuals. */
 static const struct {
-	const char *cpu_id, *pmu;
+	const char *cpu_id, *given;
 	struct perf_event_attr attr;
 	const char *name;
 } recorded[] = {
 	{ NULL, NULL, { PERF_TYPE_HARDWARE, .config = 8ull << 32 | 1 }, "instructions" },
-	{ NULL, NULL, { PERF_TYPE_RAW, .config = 0x1a3 }, "r1a3" },
-	{ "GenuineIntel,6,85,4",
-	  NULL,
-	  { PERF_TYPE_RAW, .config = 0x50005a3 },
-	  "cycle_activity.stalls_l2_miss" },
-	{ "GenuineIntel,6,85,4",
-	  NULL,
-	  { PERF_TYPE_RAW, .config = 0x5320d1 },
-	  "mem_load_retired.l3_miss" },
-	{ "GenuineIntel,6,85,4",
-	  NULL,
+	{ NULL, NULL, RAW(0x1a3), "r1a3" },
+	{ SKYLAKE, "raw 0x50005a3", RAW(0x50005a3), "cycle_activity.stalls_l2_miss" },
+	{ SKYLAKE, "r5320d1:upp", RAW(0x5320d1), "mem_load_retired.l3_miss:upp" },
+	{ SKYLAKE,
+	  "cpu/event=0xcd,umask=1,ldlat=128/P",
 	  { PERF_TYPE_RAW, .config = 0x1cd, .config1 = 128 },
-	  "mem_trans_retired.load_latency_gt_128" },
-	{ "GenuineIntel,6,85,4", NULL, { PERF_TYPE_RAW, .config = 0xffff }, "rffff" },
-	{ "GenuineIntel,6,85,4",
-	  "uncore_imc_0",
+	  "mem_trans_retired.load_latency_gt_128:P" },
+	{ SKYLAKE, "rffff", RAW(0xffff), "rffff" },
+	{ SKYLAKE, "my_own_name", RAW(0x20d1), "my_own_name" },
+	{ SKYLAKE,
+	  "uncore_imc_0/config=0x20d1/",
 	  { 17, .config = 0x20d1 },
 	  "uncore_imc_0/config=0x20d1/" },
-	{ "GenuineIntel,6,151,2",
-	  NULL,
-	  { PERF_TYPE_RAW, .config = 0x2c2 },
-	  "cpu_core/uops_retired.slots/" },
-	{ "GenuineIntel,6,151,2",
-	  "cpu_atom",
-	  { 10, .config = 0x1c2 },
-	  "cpu_atom/uops_retired.ms/" },
-	{ "AuthenticAMD,25,17,1",
-	  NULL,
-	  { PERF_TYPE_RAW, .config = 0x1000000c1 },
-	  "ex_ret_ucode_instr" },
-	{ "0x00000000413fd0c1", "armv8_pmuv3_0", { 8, .config = 0x17 }, "l2d_cache_refill" },
+	{ ALDER_LAKE, "r2c2", RAW(0x2c2), "cpu_core/uops_retired.slots/" },
+	{ ALDER_LAKE, "cpu_atom/r1c2/u", { 10, .config = 0x1c2 }, "cpu_atom/uops_retired.ms/u" },
+	{ "AuthenticAMD,25,17,1", "r1000000c1", RAW(0x1000000c1), "ex_ret_ucode_instr" },
+	{ "0x00000000413fd0c1",
+	  "armv8_pmuv3_0/event=0x17/",
+	  { 8, .config = 0x17 },
+	  "l2d_cache_refill" },
 };
 
-TEST_EACH(a_recorded_attribute_is_named_from_its_cpu_id, ARRAY_SIZE(recorded))
+TEST_EACH(a_recorded_code_is_named_from_its_cpu_id, ARRAY_SIZE(recorded))
 {
-	const char *cpu_id = recorded[_i].cpu_id;
-	AUTO_FREE char *name = event_name_on_pmu(&recorded[_i].attr, cpu_id, recorded[_i].pmu);
-	AUTO_FREE char *code = xasprintf("%llx", recorded[_i].attr.config);
+	const char *cpu_id = recorded[_i].cpu_id, *given = recorded[_i].given;
+	AUTO_FREE char *name = event_name_in_recording(&recorded[_i].attr, cpu_id, given);
 	size_t model;
+	bool is_known =
+		!cpu_id || (pmu_model_for_cpu_id(cpu_id, &model) && pmu_model_is_built_in(model));
 
-	if (!cpu_id || (pmu_model_for_cpu_id(cpu_id, &model) && pmu_model_is_built_in(model)))
-		ck_assert_str_eq(name, recorded[_i].name);
-	else
-		assert_contains(name, code);
+	ck_assert_str_eq(name, is_known ? recorded[_i].name : given);
 }
 
 static struct value look_up(void *seen, enum name_use use, const char *name)
