@@ -54,6 +54,8 @@ struct error *reading_load(const char *path, struct profile **profile)
 		return error_new(
 			"there is no perf.data here; run 'perfcy record' first, or give -i FILE");
 	}
+	if (!error)
+		(*profile)->prefers_source_lines = reading.prefers_source_lines;
 	if (!error && reading.load.range.is_set && !(*profile)->samples)
 		warnings_add(
 			&(*profile)->warnings,

@@ -9,6 +9,7 @@ struct reading {
 	const char *input; /* NULL for perf.data */
 	struct load_options load;
 	bool keeps_skid;
+	bool prefers_source_lines;
 	bool has_no_pager;
 };
 
@@ -23,6 +24,8 @@ extern struct reading reading;
 	  .parse = reading_parse_range }, \
 	{ "cpu", 0, "NAME", "cost code with this CPU's table, or a table's file", \
 	  .text = &reading.load.cpu }, \
+	{ "source-lines", 0, NULL, "show the Java or Lua lines of bytecodes in their place", \
+	  .is_set = &reading.prefers_source_lines }, \
 	{ "no-skid", 0, NULL, "leave each sample on the instruction that it named", \
 	  .is_set = &reading.keeps_skid }
 #define PAGER_FLAGS \

@@ -4,6 +4,7 @@
 #include "cmd/messages.h"
 #include "code/unwind.h"
 #include "record/recorder.h"
+#include "record/runtime_switches.h"
 
 #include <string.h>
 
@@ -20,6 +21,8 @@ static struct recorder recorder = {
 static struct finish_options finishing = { .is_fresh = true };
 static uint64_t delay_milliseconds;
 static bool is_quiet;
+static bool leaves_jits_alone;
+static struct runtime_switches switches;
 
 static struct error *parse_events(const char *text)
 {
@@ -105,6 +108,8 @@ static const struct flag flags[] = {
 	{ "mmap-pages", 'm', "N", "pages of buffer for each CPU", .parse = parse_pages },
 	{ "cpu", 0, "NAME", "cost code with this CPU's table, or a table's file",
 	  .text = &finishing.cpu },
+	{ "no-jit", 0, NULL, "do not turn on any runtime's JIT output",
+	  .is_set = &leaves_jits_alone },
 	{ "quiet", 'q', NULL, "print only warnings and errors", .is_set = &is_quiet },
 	{ 0 },
 };
@@ -166,10 +171,32 @@ static void say_what_is_sampled(void)
 	    recorder.command ? "" : "; Ctrl-C ends it");
 }
 
+static void turn_on_jit_output(void)
+{
+	/* With -p the command only says for how long. */
+	if (leaves_jits_alone || !recorder.command || recorder.target.processes.count)
+		return;
+	runtime_switches_init(&switches, &(struct switch_request){
+						 recorder.command, recorder.folder.path,
+						 recorder.sampling.call_graph != CALL_GRAPH_NONE });
+	VECTOR_FOR_EACH (setting, &switches.settings)
+		VECTOR_PUSH(&recorder.settings, xstrdup(*setting));
+}
+
+static void say_what_was_turned_on(void)
+{
+	CLEANUP(warnings_deinit) struct warnings remarks = { 0 };
+
+	runtime_switches_explain(&switches, &recorder.binaries.paths, &remarks);
+	VECTOR_FOR_EACH (remark, &remarks.texts)
+		say("%s", *remark);
+}
+
 static struct error *record(struct call *call)
 {
 	TRY(settle_options(call));
 	TRY(recorder_prepare(&recorder));
+	turn_on_jit_output();
 	TRY(recorder_open(&recorder));
 	say_warnings(&recorder.warnings);
 	if (!is_quiet)
@@ -184,6 +211,9 @@ static struct error *record(struct call *call)
 		say("%s; the recording ends here, and %s runs on", error->message,
 		    recorder.command[0]);
 	recorder_await_command(&recorder);
+	runtime_switches_tidy(recorder.folder.path);
+	if (!is_quiet)
+		say_what_was_turned_on();
 	say_warnings(&recorder.warnings);
 	if (error)
 		return error_wrap(
@@ -209,6 +239,7 @@ static struct error *run(struct call *call)
 	struct error *error = record(call);
 
 	recorder_deinit(&recorder);
+	runtime_switches_deinit(&switches);
 	return error;
 }
 

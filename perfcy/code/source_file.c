@@ -62,3 +62,27 @@ struct span code_dump_opcode(struct span line)
 		return opcode;
 	return (struct span){ 0 };
 }
+
+uint32_t code_dump_source(struct span line, struct span *file)
+{
+	static const char mark[] = "  @ ";
+	struct span rest = { 0 };
+	uint64_t number;
+
+	/* The last mark, since an operand may be any text. */
+	for (; line.length && line.text; line.text++, line.length--) {
+		struct span after = line;
+
+		if (span_skip_prefix(&after, mark))
+			rest = span_trim(after);
+	}
+	const char *colon = rest.length ? memrchr(rest.text, ':', rest.length) : NULL;
+
+	if (!colon)
+		return 0;
+	*file = (struct span){ rest.text, colon - rest.text };
+	if (memmem(file->text, file->length, ", ", 2) ||
+	    !span_to_u64((struct span){ colon + 1, rest.length - file->length - 1 }, 10, &number))
+		return 0;
+	return number <= UINT32_MAX ? number : 0;
+}

@@ -159,6 +159,28 @@ static const struct jit_line *jit_line_at(const struct function *function, uint6
 	return low ? &lines[low - 1] : NULL;
 }
 
+/* A class file knows only its source's path from the root of its packages. */
+static struct source_line source_of_bytecode(struct profile *profile, struct source_line line)
+{
+	static const char *const roots[] = { "", "src/main/java/", "src/" };
+	struct source_file *first = NULL;
+	struct span name;
+	uint32_t number =
+		source_file_is_code_dump(line.file) ?
+			code_dump_source(source_file_line(line.file, line.number), &name) :
+			0;
+
+	for (size_t i = 0; number && i < ARRAY_SIZE(roots); i++) {
+		AUTO_FREE char *path = xasprintf("%s%.*s", roots[i], SPAN_ARGUMENTS(name));
+		struct source_file *file = profile_source_file(profile, 0, path);
+
+		if (file->path)
+			return (struct source_line){ file, number };
+		first = first ?: file;
+	}
+	return first ? (struct source_line){ first, number } : line;
+}
+
 struct source_line profile_line_at(struct profile *profile, struct function *function,
 				   uint64_t address)
 {
@@ -176,8 +198,10 @@ struct source_line profile_line_at(struct profile *profile, struct function *fun
 	}
 	if (!frame.file || !frame.line)
 		return (struct source_line){ 0 };
-	return (struct source_line){ profile_source_file(profile, object->pid, frame.file),
-				     frame.line };
+	struct source_line line = { profile_source_file(profile, object->pid, frame.file),
+				    frame.line };
+
+	return profile->prefers_source_lines ? source_of_bytecode(profile, line) : line;
 }
 
 struct source_line profile_line(struct profile *profile, uint32_t location)

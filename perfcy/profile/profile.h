@@ -116,6 +116,8 @@ struct profile {
 	uint64_t cut_stacks;
 	struct period times; /* of the first and last sample */
 	bool was_recorded_with_stacks;
+	bool prefers_source_lines; /* to the bytecodes that name them; set it before any is asked
+				      for */
 	struct warnings warnings;
 	struct jit_folder folder;
 

@@ -2,6 +2,7 @@
 #include "profile/resolver.h"
 
 #include "code/kernel.h"
+#include "record/runtimes.h"
 
 #include <sys/utsname.h>
 
@@ -40,6 +41,7 @@ void resolver_deinit(struct resolver *resolver)
 	VECTOR_DEINIT(&resolver->addresses);
 	pair_table_deinit(&resolver->function_keys);
 	VECTOR_DEINIT(&resolver->functions);
+	VECTOR_DEINIT(&resolver->advice);
 	if (resolver->kernel)
 		kernel_destroy(TAKE(resolver->kernel));
 }
@@ -181,6 +183,18 @@ static struct place jit_place(struct resolver *resolver, struct jit_match match,
 	return (struct place){ *slot, address - match.placement->address + jit->address };
 }
 
+static const char *advice_for(struct resolver *resolver, const struct image *image)
+{
+	while (resolver->advice.count <= image->index)
+		VECTOR_PUSH(&resolver->advice, NULL);
+	if (!resolver->advice.items[image->index]) {
+		AUTO_FREE char *advice = runtime_advice(resolver->processes, image);
+
+		resolver->advice.items[image->index] = profile_text(resolver->profile, advice);
+	}
+	return resolver->advice.items[image->index];
+}
+
 static struct place find_in_process(struct resolver *resolver, struct image *image,
 				    const struct mapping *mapping, uint64_t address, uint64_t time,
 				    struct period *valid)
@@ -209,8 +223,7 @@ static struct place find_in_process(struct resolver *resolver, struct image *ima
 	if (!mapping)
 		return unnamed(resolver, object, address,
 			       "the recording shows nothing mapped there");
-	return unnamed(resolver, object, address,
-		       match.problem ?: "anonymous code that no jitdump or perf map names");
+	return unnamed(resolver, object, address, match.problem ?: advice_for(resolver, image));
 }
 
 static struct resolved_address resolve(struct resolver *resolver, struct image *image,

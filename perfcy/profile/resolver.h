@@ -17,6 +17,7 @@ struct resolver {
 	VECTOR(struct function *) functions;
 	struct kernel *kernel;
 	const char *kernel_problem;
+	VECTOR(const char *) advice; /* by image, for its unnamed anonymous code; or NULL */
 };
 
 struct resolved_address {

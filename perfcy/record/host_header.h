@@ -10,7 +10,7 @@ void header_describe_host(struct header *header, char *const *command_line);
 /* Zeroed, it is empty. */
 struct seen_binaries {
 	struct string_table paths;
-	VECTOR(struct build_id) ids; /* of size 0 for a path that has had several */
+	VECTOR(struct build_id) ids; /* of size 0 for a path that has none, or has had several */
 };
 
 void seen_binaries_add(struct seen_binaries *seen, const char *path, const struct build_id *id);

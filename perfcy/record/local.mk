@@ -16,3 +16,6 @@ perfcy_libperfcy_a_SOURCES += %D%/rotation.c %D%/rotation.h
 perfcy_libperfcy_a_SOURCES += %D%/running.c %D%/running.h
 perfcy_libperfcy_a_SOURCES += %D%/sampler.c %D%/sampler.h
 perfcy_libperfcy_a_SOURCES += %D%/sampling_attr.c %D%/sampling_attr.h
+perfcy_libperfcy_a_SOURCES += %D%/erlang_probe.c %D%/erlang_probe.h
+perfcy_libperfcy_a_SOURCES += %D%/runtime_switches.c %D%/runtime_switches.h
+perfcy_libperfcy_a_SOURCES += %D%/runtimes.c %D%/runtimes.h

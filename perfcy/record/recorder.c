@@ -62,8 +62,6 @@ struct error *recorder_prepare(struct recorder *recorder)
 	TRY(output_file_open(&recorder->file, recorder->path, 0600));
 	TRY(jit_folder_create(&recorder->folder, recorder->path, name));
 	notes_set(&recorder->header.notes, NOTE_FOLDER, name);
-	VECTOR_PUSH(&recorder->settings, xasprintf("PERFCY_JITDUMP_DIR=%s", recorder->folder.path));
-	VECTOR_PUSH(&recorder->settings, xstrdup("PERFCY_SCOPES=1"));
 	return NULL;
 }
 
@@ -154,6 +152,8 @@ static void take_build_id(struct recorder *recorder, void *bytes)
 	} else if (mapped_build_id(&map, &id)) {
 		map_record_set_build_id(bytes, &id);
 		seen_binaries_add(&recorder->binaries, map.path, &id);
+	} else {
+		seen_binaries_add(&recorder->binaries, map.path, &(struct build_id){ 0 });
 	}
 }
 

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/runtime_switches.h"
+
+#include "base/file.h"
+#include "base/installed_path.h"
+#include "base/text.h"
+#include "code/jit_folder.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MOST_SCRIPT_BYTES (256 << 10)
+#define MOST_SCRIPT_ARGUMENTS 16
+
+/* Programs that pass the environment on to a process that may not see our files. */
+#define CONFINING_PROGRAMS "su runuser setpriv gosu su-exec chroot bwrap firejail nsenter"
+
+/* Where the user gives runtimes flags, apart from the command. */
+static const char *const option_variables[] = {
+	"NODE_OPTIONS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS",
+	"ERL_FLAGS",	"ERL_AFLAGS",	     "ERL_ZFLAGS",
+};
+
+void switch_set(struct switch_maker *maker, const char *variable, const char *format, ...)
+{
+	struct arena *arena = &maker->switches->arena;
+	const char *earlier = maker->state->variables;
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *value = xvasprintf(format, arguments);
+
+	va_end(arguments);
+	VECTOR_PUSH(&maker->switches->settings, arena_printf(arena, "%s=%s", variable, value));
+	maker->state->variables =
+		arena_printf(arena, "%s%s%s", earlier ?: "", earlier ? " and " : "", variable);
+}
+
+void switch_prepend(struct switch_maker *maker, const char *variable, const char *separator,
+		    const char *format, ...)
+{
+	const char *own = getenv(variable) ?: "";
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+
+	va_end(arguments);
+	switch_set(maker, variable, "%s%s%s", text, *own ? separator : "", own);
+}
+
+static void add_script(struct buffer *text, const char *path)
+{
+	CLEANUP(input_file_deinit) struct input_file file = { 0 };
+
+	if (warnings_absorb(NULL, input_file_open_regular(&file, path)) || file.size < 2 ||
+	    file.size > MOST_SCRIPT_BYTES)
+		return;
+	if (memcmp(file.data, "#!", 2) == 0 || text_ends_with(path, ".sh") ||
+	    text_ends_with(path, ".py")) {
+		buffer_add(text, file.data, file.size);
+		buffer_add_text(text, "\n");
+	}
+}
+
+/* All that is known of what the command will do: its words, its scripts and the user's flags. */
+static void gather_evidence(struct buffer *text, char *const *command)
+{
+	for (size_t i = 0; command[i]; i++) {
+		buffer_printf(text, "%s\n", command[i]);
+		if (i < MOST_SCRIPT_ARGUMENTS)
+			add_script(text, command[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(option_variables); i++)
+		buffer_printf(text, "%s\n", getenv(option_variables[i]) ?: "");
+}
+
+static bool continues_word(char character)
+{
+	return isalnum((uint8_t)character) || character == '_' || character == '-';
+}
+
+static bool has_word(const struct buffer *text, struct span word)
+{
+	const char *end = text->data + text->size;
+
+	for (const char *at = text->data; (at = memmem(at, end - at, word.text, word.length));
+	     at++) {
+		if ((at == text->data || !continues_word(at[-1])) &&
+		    !continues_word(at[word.length]))
+			return true;
+	}
+	return false;
+}
+
+/* The first of the words that the text has; its length is 0 if there is none. */
+static struct span find_any_word(const struct buffer *text, const char *words)
+{
+	struct span rest = span_of(words ?: ""), word;
+
+	do
+		word = span_next_word(&rest);
+	while (word.length && !has_word(text, word));
+	return word;
+}
+
+static const char *try_to_turn_on(struct switch_maker *maker, const struct runtime *runtime,
+				  const struct buffer *evidence, const char *agents)
+{
+	struct arena *arena = &maker->switches->arena;
+	struct span conflict = find_any_word(evidence, runtime->conflicts);
+
+	if (!conflict.length && runtime->is_agent_vital)
+		conflict = find_any_word(evidence, CONFINING_PROGRAMS);
+	if (conflict.length)
+		return arena_printf(arena, "the command uses %.*s", SPAN_ARGUMENTS(conflict));
+	if (runtime->writes_in_tmp && access("/tmp", W_OK) != 0)
+		return "/tmp cannot be written";
+	if (runtime->agent) {
+		maker->agent = arena_printf(arena, "%s/%s", agents ?: "agents", runtime->agent);
+		if (!agents || access(maker->agent, R_OK) != 0)
+			return arena_printf(arena, "this perfcy lacks %s", maker->agent);
+	}
+	return runtime->turn_on(maker);
+}
+
+void runtime_switches_init(struct runtime_switches *switches, const struct switch_request *request)
+{
+	CLEANUP(buffer_deinit) struct buffer evidence = { 0 };
+	AUTO_FREE char *agents = NULL;
+
+	*switches = (struct runtime_switches){ 0 };
+	warnings_absorb(NULL, installed_path("jitdump/agents/run", "agents", &agents));
+	gather_evidence(&evidence, request->command);
+	/* For the agents, and for any JIT that uses the library itself. */
+	VECTOR_PUSH(&switches->settings,
+		    arena_printf(&switches->arena, "PERFCY_JITDUMP_DIR=%s", request->folder));
+	VECTOR_PUSH(&switches->settings, arena_strdup(&switches->arena, "PERFCY_SCOPES=1"));
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++) {
+		struct switch_maker maker = { request, NULL, switches, &switches->of[id] };
+
+		if (runtimes[id].turn_on)
+			maker.state->refusal =
+				try_to_turn_on(&maker, &runtimes[id], &evidence, agents);
+	}
+}
+
+static char *explain(const struct runtime_switches *switches, enum runtime_id id)
+{
+	const struct switch_state *state = &switches->of[id];
+	const struct runtime *runtime = &runtimes[id];
+
+	if (state->variables)
+		return xasprintf("turned on JIT output for %s through %s (--no-jit leaves it off)",
+				 runtime->name, state->variables);
+	if (state->refusal)
+		return xasprintf("left JIT output off for %s, because %s; to turn it on, %s",
+				 runtime->name, state->refusal, runtime->by_hand);
+	return NULL;
+}
+
+void runtime_switches_explain(const struct runtime_switches *switches,
+			      const struct string_table *mapped_paths, struct warnings *remarks)
+{
+	VECTOR_FOR_EACH (path, &mapped_paths->keys) {
+		enum runtime_id id = runtime_of_file(path->text);
+		AUTO_FREE char *remark = id < RUNTIME_COUNT ? explain(switches, id) : NULL;
+
+		if (remark)
+			warnings_add(remarks, "%s", remark);
+	}
+}
+
+void runtime_switches_deinit(struct runtime_switches *switches)
+{
+	VECTOR_DEINIT(&switches->settings);
+	arena_deinit(&switches->arena);
+}
+
+/* LLVM writes FOLDER/.debug/jit/llvm-IR-jit-DATE-RANDOM/jit-PID.dump. */
+void runtime_switches_tidy(const char *folder)
+{
+	AUTO_FREE char *debug = path_join(folder, ".debug");
+	AUTO_FREE char *jit = path_join(debug, "jit");
+	CLEANUP(path_list_deinit) struct path_list runs = { 0 };
+
+	path_list_read(&runs, jit, "llvm-");
+	VECTOR_FOR_EACH (run, &runs.paths) {
+		CLEANUP(path_list_deinit) struct path_list dumps = { 0 };
+
+		path_list_read(&dumps, *run, "jit-");
+		VECTOR_FOR_EACH (dump, &dumps.paths) {
+			AUTO_FREE char *target = path_join(folder, path_basename(*dump));
+
+			if (access(target, F_OK) != 0)
+				rename(*dump, target);
+		}
+		rmdir(*run);
+	}
+	rmdir(jit);
+	rmdir(debug);
+}

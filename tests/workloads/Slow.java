@@ -1,0 +1,23 @@
+public class Slow {
+  static double quotient(double x, int i) {
+    return 1e9 / (x + i); // C2 gives this division no record
+  }
+  static double divide(int n) {
+    double x = 1;
+    for (int i = 0; i < n; i++) x = quotient(x, i);
+    return x;
+  }
+  static int chase(int[] next, int at, int n) {
+    for (int i = 0; i < n; i++) at = next[at]; // misses the cache
+    return at;
+  }
+  public static void main(String[] a) {
+    double s = 0;
+    for (int k = 0; k < 1200; k++) s += divide(100000 + k);
+    int[] next = new int[1 << 25];
+    for (int i = 0; i < next.length; i++) next[i] = (i * 1664525 + 1013904223) & (next.length - 1);
+    int at = 0;
+    for (int k = 0; k < 400; k++) at = chase(next, at, 10000);
+    System.out.println(s + at);
+  }
+}
