@@ -26,6 +26,7 @@ AS_IF([test "$enable_sanitizers" = yes],
 AC_SUBST([SANITIZER_CFLAGS])
 
 PERFCY_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
+PERFCY_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
 PERFCY_REQUIRE([ELFUTILS], [libelf libdw], [libelf-dev libdw-dev])
 PERFCY_CHECK_DEMANGLER
 PERFCY_CHECK_LIBPERF

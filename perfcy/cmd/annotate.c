@@ -37,26 +37,6 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-static struct error *choose_event(const struct profile *profile, uint32_t *chosen)
-{
-	CLEANUP(buffer_deinit) struct buffer names = { 0 };
-
-	*chosen = profile_main_event(profile);
-	for (size_t i = 0; event_name && i < profile->events.count; i++) {
-		struct span name = span_of(profile->events.items[i].name);
-
-		*chosen = i;
-		if (span_equals(name, event_name) ||
-		    span_equals(span_next_field(&name, ':'), event_name))
-			return NULL;
-		buffer_printf(&names, "%s%s", i ? ", " : "", profile->events.items[i].name);
-	}
-	if (!event_name)
-		return NULL;
-	return error_usage("%s has no event '%s'; it has %s", profile->path, event_name,
-			   names.data);
-}
-
 static struct error *refuse_symbol(const struct profile *profile, const struct hot_functions *hot)
 {
 	struct suggestion suggestion = { .wanted = symbol };
@@ -153,7 +133,7 @@ static struct error *annotate(struct profile *profile)
 	AUTO_FREE bool *chosen = xcalloc(profile->functions.count, sizeof(*chosen));
 	uint32_t index;
 
-	TRY(choose_event(profile, &index));
+	TRY(reading_choose_event(profile, event_name, &index));
 	const struct event *event = &profile->events.items[index];
 
 	hot_functions_init(&hot, profile, index);

@@ -16,6 +16,7 @@
 	COMMAND(annotate) \
 	\
 	/* Compare and share. */ \
+	COMMAND(export) \
 	\
 	/* Model. */ \
 	\

@@ -62,3 +62,24 @@ struct error *reading_load(const char *path, struct profile **profile)
 			"no sample is in that range; its seconds are those that 'perf script' shows, or write a part such as 10%%-50%%");
 	return error;
 }
+
+struct error *reading_choose_event(const struct profile *profile, const char *event_name,
+				   uint32_t *chosen)
+{
+	CLEANUP(buffer_deinit) struct buffer names = { 0 };
+
+	*chosen = profile_main_event(profile);
+	for (size_t i = 0; event_name && i < profile->events.count; i++) {
+		struct span name = span_of(profile->events.items[i].name);
+
+		*chosen = i;
+		if (span_equals(name, event_name) ||
+		    span_equals(span_next_field(&name, ':'), event_name))
+			return NULL;
+		buffer_printf(&names, "%s%s", i ? ", " : "", profile->events.items[i].name);
+	}
+	if (!event_name)
+		return NULL;
+	return error_usage("%s has no event '%s'; it has %s", profile->path, event_name,
+			   names.data);
+}

@@ -36,3 +36,6 @@ extern struct reading reading;
 MUST_CHECK struct error *reading_parse_range(const char *text);
 /* Loads path, or with NULL the input that the flags named, and shows progress. */
 MUST_CHECK struct error *reading_load(const char *path, struct profile **profile);
+/* The event of that name, with or without its modifiers; for NULL, the main one. */
+MUST_CHECK struct error *reading_choose_event(const struct profile *profile, const char *event_name,
+					      uint32_t *chosen);

@@ -142,7 +142,7 @@ uint64_t *profile_instruction_weights(struct profile *profile, struct function *
 	return weights;
 }
 
-static const struct jit_line *jit_line_at(const struct function *function, uint64_t address)
+const struct jit_line *function_jit_line(const struct function *function, uint64_t address)
 {
 	size_t count;
 	const struct jit_line *lines = jit_code_lines(function->object->jit, function->jit, &count);
@@ -189,7 +189,7 @@ struct source_line profile_line_at(struct profile *profile, struct function *fun
 
 	function = function->inlined_into ?: function;
 	if (function->jit) {
-		const struct jit_line *line = jit_line_at(function, address);
+		const struct jit_line *line = function_jit_line(function, address);
 
 		if (line)
 			frame = (struct source_frame){ .file = line->file, .line = line->line };

@@ -23,6 +23,8 @@ const struct instruction *profile_instruction(struct profile *profile, uint32_t 
 NEVER_NULL uint64_t *profile_instruction_weights(struct profile *profile, struct function *function,
 						 const uint64_t *location_weights);
 
+/* The entry of a JIT function's line table that covers the address, or NULL. */
+const struct jit_line *function_jit_line(const struct function *function, uint64_t address);
 struct source_line profile_line_at(struct profile *profile, struct function *function,
 				   uint64_t address);
 struct source_line profile_line(struct profile *profile, uint32_t location);

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the writers of 'perfcy export' share. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct export_options {
+	uint32_t event; /* the one to write, or the default one where a format holds them all */
+	bool merges_tiers;
+	bool counts_samples; /* rather than their weights, where a format holds one number */
+};
+
+/*
+ * The name for a format that shows no object beside it: code without a name of its own gets its
+ * object's, in brackets. Equal names are equal pointers.
+ */
+const char *exported_name(struct profile *profile, const struct export_options *options,
+			  const struct function *function);

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pprof's profile.proto, gzipped: every event, with lines, inlined frames, build ids and threads.
+ */
+#pragma once
+
+#include "view/export.h"
+
+/* The profile's inlines must not have been expanded. A failure to write is left in the stream. */
+MUST_CHECK struct error *pprof_write(FILE *stream, struct profile *profile,
+				     const struct export_options *options);
