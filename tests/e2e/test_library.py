@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, SOURCE, compile_c, need, perfcy_json, run
+from support import BUILD, SOURCE, compile_c, need, perfcy, perfcy_json, run
 
 WRAP = "-Wl,--wrap=write,--wrap=realloc"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -98,6 +98,32 @@ def test_two_copies_of_the_library_and_an_exec_share_one_dump(perf, host, drop_i
     assert min(samples[name] for name in names) > 20
     assert sound_dumps() == [names, names[:2]]
     assert all(re.fullmatch(r"jit(ted)?-\d+(\.dump|-.*)", path.name) for path in Path("jit").iterdir())
+
+
+def recorded_shares(keys):
+    rows = perfcy_json("report", "--sort", ",".join(keys))["events"][0]["rows"]
+    return {tuple(row[key] for key in keys): row["percent"] for row in rows}
+
+
+def test_phases_of_70_and_30_percent_are_reported_so_with_what_ran_inside_them(host):
+    perfcy("record", "--", host, "phases")
+    shares = recorded_shares(["scope"])
+    assert (shares["allocate", ], shares["emit", ]) == pytest.approx((70, 30), abs=3)
+    shares = recorded_shares(["scope", "symbol"])
+    assert shares["allocate", "colour"] > 60 and shares["emit", "encode"] > 24
+    assert ("allocate", "encode") not in shares and ("emit", "colour") not in shares
+
+
+@pytest.mark.parametrize("scenario, names", [
+    (["stress"], ["inherited", "in_child", "last"]),
+    (["move"], ["wanderer"]),
+    (["exec", "./copy.so"], ["other_copy", "before_exec", "after_exec"]),
+])
+def test_perfcy_record_names_the_code_too(host, drop_in, scenario, names):
+    run("cc", "-shared", "-o", "copy.so", drop_in / "perfcy-jitdump.o")
+    perfcy("record", "--", host, *scenario, status=None)
+    shares = recorded_shares(["symbol"])
+    assert min(shares.get((name,), 0) for name in names) > 45 / len(names)
 
 
 @pytest.mark.parametrize("supply, amounts, message", [
