@@ -5,6 +5,7 @@ pmu_tables_libtables_a_SOURCES += %D%/cost_rows.c %D%/cost_rows.h
 pmu_tables_libtables_a_SOURCES += %D%/pmu_events.c %D%/pmu_events.h
 pmu_tables_libtables_a_SOURCES += %D%/pmu_format.c %D%/pmu_format.h
 pmu_tables_libtables_a_SOURCES += %D%/pmu_models.c %D%/pmu_models.h
+pmu_tables_libtables_a_SOURCES += %D%/row_expand.c %D%/row_expand.h
 pmu_tables_libtables_a_SOURCES += %D%/store.c %D%/store.h %D%/store_format.h
 
 # The packer runs during the build, so it is compiled for the machine that builds.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pmu-tables/store.h"
 
+#include "pmu-tables/row_expand.h"
+
 #include <endian.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -31,7 +33,7 @@ static struct {
 		const struct store *store;
 		size_t count;
 	} loads[MOST_STORES];
-	char coded[STORE_ROW_SIZE];
+	char coded[STORE_ROW_SIZE + EXPAND_SLACK];
 } cache;
 
 static const char *bytes_at(const struct store *store, uint32_t offset)
@@ -84,53 +86,8 @@ uint32_t store_row_count(const struct store *store, unsigned section)
 		       0;
 }
 
-/* Undoes the codes of one row, given the row above, and returns where the next one goes. */
-static char *expand_row(const char *coded, const char *above, char *out)
+static void decompress(const struct store *store, const struct store_block *block)
 {
-	const char *left = out, *start = out;
-	size_t above_length = strchrnul(above, '\t') - above;
-
-	for (;;) {
-		unsigned char code = *coded++;
-		size_t count;
-
-		if (code > '\t') {
-			*out++ = code;
-			continue;
-		}
-		switch (code) {
-		case CODE_ABOVE:
-			out = mempcpy(out, above, above_length);
-			break;
-		case CODE_LEFT:
-			out = mempcpy(out, left, start - left - 1);
-			break;
-		case CODE_ABOVE_UP_TO:
-			out = mempcpy(out, above, (unsigned char)*coded++ - 1);
-			break;
-		case CODE_ABOVE_FROM:
-			count = (unsigned char)*coded++ - 1;
-			out = mempcpy(out, above + count, above_length - count);
-			break;
-		case '\t':
-			*out++ = code;
-			left = start;
-			start = out;
-			above += above_length + (above[above_length] == '\t');
-			above_length = strchrnul(above, '\t') - above;
-			break;
-		default:
-			*out++ = code;
-			if (!code)
-				return out;
-		}
-	}
-}
-
-static void decompress(const struct store *store, const struct store_block *block, char *text)
-{
-	const char *above = "";
-
 	if (!cache.context)
 		cache.context = ZSTD_createDCtx();
 	if (!cache.context)
@@ -144,13 +101,6 @@ static void decompress(const struct store *store, const struct store_block *bloc
 
 	if (ZSTD_isError(size))
 		abort();
-	for (const char *coded = cache.coded; coded < cache.coded + size;
-	     coded += strlen(coded) + 1) {
-		char *next = expand_row(coded, above, text);
-
-		above = text;
-		text = next;
-	}
 }
 
 static void count_load(const struct store *store)
@@ -166,7 +116,7 @@ static void count_load(const struct store *store)
 static void load(struct cached_block *slot, const struct store *store,
 		 const struct store_block *block, uint32_t end_row)
 {
-	size_t size = store->is_compressed ? le32toh(block->expanded_size) : 0;
+	size_t size = store->is_compressed ? le32toh(block->expanded_size) + EXPAND_SLACK : 0;
 
 	free(slot->row_offsets);
 	slot->block = block;
@@ -175,16 +125,18 @@ static void load(struct cached_block *slot, const struct store *store,
 	slot->row_offsets = malloc(slot->row_count * sizeof(uint16_t) + size);
 	if (!slot->row_offsets)
 		abort();
-	slot->text = bytes_at(store, block->offset);
 	if (store->is_compressed) {
 		char *text = (char *)(slot->row_offsets + slot->row_count);
 
-		decompress(store, block, text);
+		decompress(store, block);
+		expand_rows(cache.coded, slot->row_count, text, slot->row_offsets);
 		slot->text = text;
-	}
-	for (size_t row = 0, offset = 0; row < slot->row_count; row++) {
-		slot->row_offsets[row] = offset;
-		offset += strlen(slot->text + offset) + 1;
+	} else {
+		slot->text = bytes_at(store, block->offset);
+		for (size_t row = 0, offset = 0; row < slot->row_count; row++) {
+			slot->row_offsets[row] = offset;
+			offset += strlen(slot->text + offset) + 1;
+		}
 	}
 	count_load(store);
 }

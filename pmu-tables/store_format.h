@@ -17,6 +17,7 @@ enum {
 	STORE_ALIGNMENT = 4,
 	/* Rows are never split, so a block is larger only if it is a single long row. */
 	STORE_BLOCK_SIZE = 8192,
+	STORE_MOST_FIELDS = 64,
 	STORE_ROW_SIZE = 16384, /* the longest row, with its NUL */
 	STORE_EXPANDED_SIZE =
 		32768, /* the most that a block's rows take once their codes are undone */
@@ -32,7 +33,6 @@ enum row_code {
 	CODE_LEFT, /* all of the field before, in this row */
 	CODE_ABOVE_UP_TO, /* its first N bytes; the next byte is N + 1 */
 	CODE_ABOVE_FROM, /* all but those */
-	CODE_LAST = CODE_ABOVE_FROM
 };
 
 struct store {

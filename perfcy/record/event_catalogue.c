@@ -146,11 +146,11 @@ static void add_generic(struct event_catalogue *catalogue)
 	}
 }
 
-static void add_sysfs(struct event_catalogue *catalogue, const struct pmu *pmu)
+static void add_sysfs(struct event_catalogue *catalogue, struct pmu *pmu)
 {
-	CLEANUP(name_list_deinit) struct name_list events = pmu_event_names(pmu);
+	const struct name_list *events = pmu_event_names(pmu);
 
-	VECTOR_FOR_EACH (name, &events.names) {
+	VECTOR_FOR_EACH (name, &events->names) {
 		AUTO_FREE char *terms = pmu_read(pmu, "events/%s", *name);
 		struct catalogue_entry entry = {
 			.kind = ENTRY_SYSFS,

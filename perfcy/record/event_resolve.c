@@ -38,11 +38,11 @@ static bool find_in_tables(struct event_list *list, const struct pmu *pmu, const
 	return false;
 }
 
-static struct definition find_in_sysfs(const struct pmu *pmu, const char *wanted)
+static struct definition find_in_sysfs(struct pmu *pmu, const char *wanted)
 {
-	CLEANUP(name_list_deinit) struct name_list events = pmu_event_names(pmu);
+	const struct name_list *events = pmu_event_names(pmu);
 
-	VECTOR_FOR_EACH (name, &events.names) {
+	VECTOR_FOR_EACH (name, &events->names) {
 		if (strcasecmp(*name, wanted) != 0)
 			continue;
 		AUTO_FREE char *scale = pmu_read(pmu, "events/%s.scale", *name);
@@ -55,8 +55,7 @@ static struct definition find_in_sysfs(const struct pmu *pmu, const char *wanted
 	return (struct definition){ 0 };
 }
 
-static struct definition find_definition(struct event_list *list, const struct pmu *pmu,
-					 const char *name)
+static struct definition find_definition(struct event_list *list, struct pmu *pmu, const char *name)
 {
 	struct pmu_search search;
 	struct pmu_event event;
@@ -179,7 +178,7 @@ static struct error *unknown_event(struct event_list *list, const char *name)
 }
 
 static struct error *apply_event_name(struct event_list *list, const char *name, struct span terms,
-				      const struct pmu *pmu, struct event_choice *event)
+				      struct pmu *pmu, struct event_choice *event)
 {
 	CLEANUP(definition_deinit) struct definition definition = find_definition(list, pmu, name);
 	const struct generic_event *generic = generic_event_named(name);
@@ -197,8 +196,8 @@ static struct error *apply_event_name(struct event_list *list, const char *name,
 }
 
 /* Among the terms may be one event's name, which the others then change. */
-static struct error *apply_pmu_terms(struct event_list *list, struct span terms,
-				     const struct pmu *pmu, struct event_choice *event)
+static struct error *apply_pmu_terms(struct event_list *list, struct span terms, struct pmu *pmu,
+				     struct event_choice *event)
 {
 	struct span rest = terms;
 	bool has_name = false;

@@ -96,9 +96,12 @@ static struct name_list list_folder(const char *parent, const char *name)
 	return list;
 }
 
-struct name_list pmu_event_names(const struct pmu *pmu)
+const struct name_list *pmu_event_names(struct pmu *pmu)
 {
-	return list_folder(pmu->folder, "events");
+	if (!pmu->has_listed_events)
+		pmu->events = list_folder(pmu->folder, "events");
+	pmu->has_listed_events = true;
+	return &pmu->events;
 }
 
 struct name_list pmu_term_names(const struct pmu *pmu)
@@ -140,6 +143,7 @@ void pmu_set_destroy(struct pmu_set *set)
 	VECTOR_FOR_EACH (pmu, &set->all) {
 		free(pmu->name);
 		free(pmu->folder);
+		name_list_deinit(&pmu->events);
 	}
 	VECTOR_DEINIT(&set->all);
 	VECTOR_DEINIT(&set->models);

@@ -6,10 +6,17 @@
 
 #include <stdint.h>
 
+struct name_list {
+	VECTOR(char *) names;
+};
+void name_list_deinit(struct name_list *list);
+
 struct pmu {
 	char *name;
 	char *folder;
 	bool is_core; /* a CPU's own; a hybrid CPU has one for each kind of core */
+	bool has_listed_events;
+	struct name_list events;
 };
 
 struct pmu_set {
@@ -30,12 +37,9 @@ PRINTF_LIKE(2, 3) char *pmu_read(const struct pmu *pmu, const char *format, ...)
 bool sysfs_has(const char *file);
 MUST_CHECK struct error *pmu_type(const struct pmu *pmu, uint32_t *type);
 
-struct name_list {
-	VECTOR(char *) names;
-};
-void name_list_deinit(struct name_list *list);
-/* Sorted. */
-struct name_list pmu_event_names(const struct pmu *pmu);
+/* Sorted, and kept by the PMU: a server has hundreds, and each name is looked for on all. */
+const struct name_list *pmu_event_names(struct pmu *pmu);
+/* Sorted, and the caller's. */
 struct name_list pmu_term_names(const struct pmu *pmu);
 
 /*

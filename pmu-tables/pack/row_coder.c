@@ -82,9 +82,13 @@ char *code_row(const char *above, const char *row)
 {
 	char *coded = allocated(calloc(strlen(row) + 1, 1)), *out = coded;
 	struct field left = { "", 0 };
+	size_t field_count = 1;
 
 	for (const char *letter = row; *letter; letter++) {
-		if ((unsigned char)*letter <= CODE_LAST)
+		field_count += *letter == '\t';
+		if (field_count > STORE_MOST_FIELDS)
+			die("a row has more than %d fields: %.60s", STORE_MOST_FIELDS, row);
+		if ((unsigned char)*letter < '\t')
 			die("a row holds the control character %d: %.60s", *letter, row);
 	}
 	while (*row) {
