@@ -19,6 +19,7 @@ endif
 tests_unit_unit_SOURCES += tests/unit/test_base.c
 
 # perfdata/
+tests_unit_unit_SOURCES += tests/unit/test_perfdata.c
 
 # cost/ and lut-gen/
 
@@ -34,6 +35,7 @@ tests_unit_unit_SOURCES += tests/unit/test_range_history.c
 tests_unit_unit_SOURCES += tests/unit/test_jit_code.c tests/unit/test_jit_elf.c
 
 # record/, profile/, finish/ and view/
+tests_unit_unit_SOURCES += tests/unit/test_skid.c
 
 # jitdump/
 EXTRA_DIST += tests/bench/library.c tests/bench/library.sh

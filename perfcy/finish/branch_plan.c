@@ -231,6 +231,11 @@ static void close_batch(struct branch_plan *plan, struct batch *batch)
 		VECTOR_FOR_EACH (index, &batch->samples)
 			if (&all[*index] != first && all[*index].lists_function == wants_listing)
 				add_entry(plan, &all[*index], all[*index].cycles);
+	struct branch_entry *entries = &plan->entries.items[carrier->first_entry];
+
+	/* Nor must the first entry: perf would show the stretch's IPC, which would be nonsense. */
+	if (carrier->entry_count > 1 && !entries[1].from && entries[1].to <= entries[0].from)
+		entries[0].from = 0;
 	batch->samples.count = 0;
 }
 

@@ -53,6 +53,8 @@ static enum architecture find_bytes(const struct function *function, struct mach
 		return ARCHITECTURE_OTHER;
 	if (function->jit) {
 		code->bytes = function->jit->code;
+		code->data = function->jit->data;
+		code->data_count = function->jit->data_count;
 		return architecture_from_elf_machine(function->jit->elf_machine);
 	}
 	if (!binary)

@@ -1,0 +1,76 @@
+"""Writes small perf.data files from perf's specification alone, with samples whose sums are known."""
+import struct
+from pathlib import Path
+
+IP, TID, TIME, READ, CALLCHAIN, PERIOD, IDENTIFIER = 1, 2, 4, 0x10, 0x20, 0x100, 0x10000
+GROUP_WITH_IDS = 4 | 8
+SAMPLE_ID_ALL, USE_CLOCKID = 1 << 18, 1 << 25
+CONTEXT_USER = 2**64 - 512
+
+
+def padded(text):
+    data = text if isinstance(text, bytes) else text.encode()
+    return data + bytes(8 - len(data) % 8)
+
+
+class PerfData:
+    """Events are (type, config), and event n has the sample id n + 1."""
+
+    def __init__(self, events=((1, 0),), fields=0, attr_size=128):
+        self.events, self.attr_size, self.records = events, attr_size, []
+        self.fields = IP | TID | TIME | PERIOD | IDENTIFIER | fields
+
+    def add(self, kind, body, misc=2):
+        self.records.append(struct.pack("<IHH", kind, misc, 8 + len(body)) + body)
+
+    def side_band(self, kind, body, pid, time, misc=2):
+        self.add(kind, body + struct.pack("<IIQQ", pid, pid, time, 1), misc)
+
+    def comm(self, pid, name, time=0, tid=None, is_exec=False):
+        self.side_band(3, struct.pack("<II", pid, tid or pid) + padded(name), pid, time, is_exec << 13)
+
+    def fork(self, pid, parent, time):
+        self.side_band(7, struct.pack("<IIIIQ", pid, parent, pid, parent, time), pid, time)
+
+    def map(self, pid, start, size, path="//anon", time=0):
+        body = struct.pack("<IIQQQ24xII", pid, pid, start, size, 0, 5, 2) + padded(path)
+        self.side_band(10, body, pid, time)
+
+    def sample(self, pid, ip, time, period=1, event=0, tid=None, callers=(), counts=()):
+        body = struct.pack("<QQIIQQ", event + 1, ip, pid, tid or pid, time, period)
+        if self.fields & READ:
+            body += struct.pack("<Q", len(counts))
+            body += b"".join(struct.pack("<QQ", count, n + 1) for n, count in enumerate(counts))
+        if self.fields & CALLCHAIN:
+            chain = [CONTEXT_USER, ip, *callers]
+            body += struct.pack(f"<Q{len(chain)}Q", len(chain), *chain)
+        self.add(9, body)
+
+    def attr(self, kind, config):
+        attr = struct.pack("<IIQQQQQ44xi", kind, self.attr_size, config, 1, self.fields,
+                           GROUP_WITH_IDS if self.fields & READ else 0, SAMPLE_ID_ALL | USE_CLOCKID, 1)
+        return attr.ljust(self.attr_size, b"\0")
+
+    def write(self, path="perf.data"):
+        ids = b"".join(struct.pack("<Q", n + 1) for n in range(len(self.events)))
+        attrs = b"".join(self.attr(*event) + struct.pack("<QQ", 104 + 8 * n, 8)
+                         for n, event in enumerate(self.events))
+        data, start = b"".join(self.records), 104 + len(ids)
+        header = struct.pack("<8s6Q48x", b"PERFILE2", 104, self.attr_size + 16, start, len(attrs),
+                             start + len(attrs), len(data))
+        Path(path).write_bytes(header + ids + attrs + data)
+
+
+# No process has this pid, so no perf map in /tmp has its name.
+PID = 1 << 23
+
+
+def with_functions(*names, **options):
+    """A recording of one process whose nth function is at 0x1000 * (n + 1), by a perf map beside it."""
+    lines = (b"%x 1000 %s\n" % (0x1000 * (n + 1), name if isinstance(name, bytes) else name.encode())
+             for n, name in enumerate(names))
+    Path(f"perf-{PID}.map").write_bytes(b"".join(lines))
+    data = PerfData(**options)
+    data.comm(PID, "program")
+    data.map(PID, 0x1000, 0x1000 * len(names))
+    return data

@@ -1,0 +1,78 @@
+"""Making recordings, and reading what perfcy and stock perf say of them."""
+import re
+from collections import Counter
+
+from support import PROGRAMS, SOURCE, STACKVM, compile_c, perfcy, perfcy_json, run
+
+
+def build_shares(folder, *flags):
+    return compile_c("shares.c", folder / "shares", "-fno-omit-frame-pointer", *flags)
+
+
+def build_reuse(folder):
+    run(SOURCE / "jitdump/amalgamate.sh", folder)
+    return compile_c("reuse.c", folder / "reuse", f"-I{SOURCE}", folder / "perfcy-jitdump.c")
+
+
+def record_example(program, *flags, output="perf.data", arguments=()):
+    return perfcy("record", "-o", output, *flags, "--", STACKVM, *arguments, PROGRAMS / program)
+
+
+def rows(key, *flags, input="perf.data"):
+    return perfcy_json("report", "-i", input, "--sort", key, *flags)["events"][0]["rows"]
+
+
+def shares(key, *flags, input="perf.data", figure="percent"):
+    """perfcy's percentage for each value of one sort key."""
+    found = Counter()
+    for row in rows(key, *flags, input=input):
+        found[row[key]] += row[figure]
+    return found
+
+
+def perf_shares(perf, key, *flags, input="perf.data"):
+    """The same from stock perf."""
+    text = run(perf, "report", "-i", input, "--stdio", "--no-children", "-g", "none", "--sort", key, *flags)
+    found = Counter()
+    for share, name in re.findall(r"^ *([\d.]+)% +(?:\[.\] )?(.*?)(?:  .*)?$", text.stdout, re.M):
+        found[name.strip()] += float(share)
+    return found
+
+
+def perf_samples(perf, input="perf.data"):
+    """Each sample's symbol and offset in it, by perf script."""
+    text = run(perf, "script", "-i", input, "-G", "-F", "ip,sym,symoff").stdout
+    return [(name, int(offset or "0", 16))
+            for name, offset in re.findall(r"^ *[0-9a-f]+ (.*?)(?:\+0x([0-9a-f]+))?$", text, re.M)]
+
+
+def perf_annotate(perf, input, *arguments):
+    """Debian's perf 6.12 can crash as it frees a listing, also of its own recordings, so that is let pass."""
+    result = run("stdbuf", "-oL", perf, "annotate", "-i", input, "--objdump=objdump", *arguments, status=None)
+    assert result.returncode == 0 or (result.returncode < 0 and "perf-6.12" in perf), result.stderr
+    return result.stdout
+
+
+def perf_listing(perf, symbol, input="perf.data"):
+    """What perf annotate --stdio2 shows: (source line or None, share, instruction) for each instruction."""
+    text = perf_annotate(perf, input, "--stdio2", "--no-source", symbol)
+    with_source = perf_annotate(perf, input, "--stdio2", symbol)
+    assert text.count("Disassembly of section") == 1, text
+
+    def body(listing):
+        lines = listing[listing.index(">:\n") + 3:].splitlines()
+        return [" ".join(line.split()) for line in lines if line.strip() and "():" not in line]
+
+    instructions, source, listing = body(text), None, []
+    for line in body(with_source):
+        if len(listing) < len(instructions) and line == instructions[len(listing)]:
+            share = re.match(r"\d+\.\d\d\b", line)
+            listing.append((source, float(share[0]) if share else 0.0, line[share.end() if share else 0:]))
+        else:
+            source = line
+    assert len(listing) == len(instructions), with_source
+    return listing
+
+
+def near(value, expected, margin=8):
+    return abs(value - expected) <= margin
