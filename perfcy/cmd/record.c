@@ -22,6 +22,7 @@ static struct finish_options finishing = { .is_fresh = true };
 static uint64_t delay_milliseconds;
 static bool is_quiet;
 static bool leaves_jits_alone;
+static bool names_call_graph;
 static struct runtime_switches switches;
 
 static struct error *parse_events(const char *text)
@@ -75,6 +76,7 @@ static struct error *parse_call_graph(const char *text)
 	struct span method = span_next_field(&rest, ',');
 	uint64_t bytes = DEFAULT_STACK_BYTES;
 
+	names_call_graph = text;
 	recorder.sampling.call_graph = CALL_GRAPH_FRAME_POINTER;
 	if (span_equals(method, "fp") && !rest.length)
 		return NULL;
@@ -176,9 +178,19 @@ static void turn_on_jit_output(void)
 	/* With -p the command only says for how long. */
 	if (leaves_jits_alone || !recorder.command || recorder.target.processes.count)
 		return;
-	runtime_switches_init(&switches, &(struct switch_request){
-						 recorder.command, recorder.folder.path,
-						 recorder.sampling.call_graph != CALL_GRAPH_NONE });
+	runtime_switches_init(
+		&switches,
+		&(struct switch_request){
+			.command = recorder.command,
+			.folder = recorder.folder.path,
+			.wants_stacks = recorder.sampling.call_graph != CALL_GRAPH_NONE,
+			.may_copy_stacks = !names_call_graph && !finishing.wants_block_cycles &&
+					   unwind_register_mask(architecture_of_host()),
+		});
+	if (switches.needs_stack_copies)
+		recorder.sampling.call_graph = CALL_GRAPH_DWARF;
+	if (switches.needs_stack_copies && !is_quiet)
+		say("recording as with --call-graph dwarf, so that 'perfcy report --children' shows Python functions");
 	VECTOR_FOR_EACH (setting, &switches.settings)
 		VECTOR_PUSH(&recorder.settings, xstrdup(*setting));
 }

@@ -14,6 +14,9 @@ static const struct fault_text {
 	const char *consequence;
 	bool is_allowed;
 } fault_texts[JIT_FAULT_COUNT] = {
+	[JIT_FAULT_STRAY_BYTES] = { "bytes that are no record", "place",
+				    "perfcy goes on at the next load; a forked child may have flushed "
+				    "its parent's buffer" },
 	[JIT_FAULT_MALFORMED_RECORD] = { "contents larger than the stated size", "record",
 					 "perfcy skips such a record" },
 	[JIT_FAULT_UNKNOWN_RECORD] = { "an unknown type", "record",
@@ -48,9 +51,11 @@ static const struct fault_text {
 	[JIT_FAULT_BYTECODE_OFFSETS] = { "bytecode offsets in place of line addresses",
 					 "baseline function",
 					 "perfcy shows no lines for them; stock perf shows wrong ones" },
-	[JIT_FAULT_MISPLACED_INLINED_LINES] = { "inlined code's lines under the caller's file name",
+	[JIT_FAULT_MISPLACED_INLINED_LINES] = { "inlined code's lines under the wrong file name",
 						"function",
 						"perfcy finds the right file, or shows no line" },
+	[JIT_FAULT_STALE_LOOP_LINES] = { "a loop's first line for all of its body",
+					 "Maglev function", "perfcy shows no line there" },
 	[JIT_FAULT_UNREADABLE_LINES] = { "entries that do not fit", "debug record",
 					 "such a function has no lines" },
 	[JIT_FAULT_LINES_OUTSIDE_CODE] = { "line addresses outside the code", "function",

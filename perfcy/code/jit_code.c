@@ -113,14 +113,17 @@ struct error *jit_code_add_dump(struct jit_code *code, const char *path, struct 
 	jit_notes_read_beside(&dump->notes, path, dump->file.header_time, warnings);
 	place_loads_and_moves(code, dump);
 
-	uint64_t malformed = dump->file.faults.of[JIT_FAULT_MALFORMED_RECORD].count;
+	uint64_t malformed = dump->file.faults.of[JIT_FAULT_MALFORMED_RECORD].count +
+			     dump->file.faults.of[JIT_FAULT_STRAY_BYTES].count;
 
 	/* A process that compiles nothing, such as a forked CPython, may never write its header. */
 	if (dump->file.input.size && dump->file.end != JITDUMP_ZERO_FILLED)
 		jitdump_file_warn_of_end(&dump->file, warnings);
 	if (malformed)
-		warnings_add(warnings, "%s has %zu malformed record%s; perfcy jitdump says more",
-			     path, (size_t)malformed, plural(malformed));
+		warnings_add(
+			warnings,
+			"%s has %zu damaged record%s, which perfcy skipped; 'perfcy jitdump' says more",
+			path, (size_t)malformed, plural(malformed));
 	return NULL;
 }
 

@@ -71,19 +71,25 @@ static bool has_sound_names(const struct jit_entry_reader *reader,
 	return cursor_remaining(&record->entries) < V8_RECORD_ALIGNMENT;
 }
 
-/* Whether the record is as long as its entries would be if each had a name of this length. */
-static bool fits_name_length(const struct debug_record *record, size_t length)
+/* Says whether a name of that length, or the shorthand for one, ends where it should. */
+static bool skip_name(struct cursor *entries, size_t length, bool is_first)
 {
-	size_t stride = ENTRY_SIZE_WITHOUT_NAME + length + 1;
-	size_t size = cursor_remaining(&record->entries);
+	if (!is_first && cursor_remaining(entries) >= sizeof(SAME_FILE_AS_BEFORE) &&
+	    memcmp(entries->at, SAME_FILE_AS_BEFORE, sizeof(SAME_FILE_AS_BEFORE)) == 0)
+		length = strlen(SAME_FILE_AS_BEFORE);
+	const char *name = cursor_bytes(entries, length + 1);
 
-	if (size / stride < record->count || size - record->count * stride >= V8_RECORD_ALIGNMENT)
-		return false;
-	for (uint64_t i = 1; i <= record->count; i++) {
-		if (record->entries.at[i * stride - 1] != 0)
+	return name && !name[length];
+}
+
+static bool fits_name_length(struct debug_record record, size_t length)
+{
+	for (uint64_t i = 0; i < record.count; i++) {
+		cursor_bytes(&record.entries, ENTRY_SIZE_WITHOUT_NAME);
+		if (!skip_name(&record.entries, length, i == 0))
 			return false;
 	}
-	return true;
+	return cursor_remaining(&record.entries) < V8_RECORD_ALIGNMENT;
 }
 
 /*
@@ -99,13 +105,13 @@ static bool read_garbled_entries(struct jit_entry_reader *reader, struct debug_r
 		if (!script.length)
 			return false;
 		span_next_field(&script, ' ');
-	} while (!fits_name_length(record, script.length));
+	} while (!fits_name_length(*record, script.length));
 
 	uint32_t file = string_table_intern(&reader->files, script.text, script.length);
 
 	for (uint64_t i = 0; i < record->count; i++) {
 		read_position(reader, record)->file = reader->files.keys.items[file].text;
-		cursor_bytes(&record->entries, script.length + 1);
+		skip_name(&record->entries, script.length, i == 0);
 	}
 	return true;
 }

@@ -174,6 +174,8 @@ void jit_line_reader_read(struct jit_line_reader *reader, const struct jitdump_l
 	    v8_positions_correct(&reader->v8_positions, entry_reader, load->function.name))
 		jit_faults_note(&reader->faults, JIT_FAULT_MISPLACED_INLINED_LINES,
 				load->debug_offset);
+	if (tier == V8_MAGLEV && v8_positions_drop_stale(entry_reader))
+		jit_faults_note(&reader->faults, JIT_FAULT_STALE_LOOP_LINES, load->debug_offset);
 	convert_entries(reader, load);
 }
 

@@ -96,5 +96,10 @@ char *jit_name_without_tier(const char *name)
 		if (rest.length > strlen(suffixes[i]) && text_ends_with(name, suffixes[i]))
 			return xstrndup(name, rest.length - strlen(suffixes[i]));
 	}
+	/* From our LuaJIT hook. */
+	const char *trace = strstr(name, " (trace ");
+
+	if (trace && text_ends_with(name, ")"))
+		return xstrndup(name, trace - name);
 	return php_function_of_trace(name) ?: xstrdup(name);
 }

@@ -6,6 +6,8 @@
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
 #define V8_HEADER_PADDING 0xdeadbeef
+#define MOST_LIKELY_TYPE 0xffff
+#define MOST_LIKELY_NAME 4096
 #define FLAG_ARCHITECTURE_CLOCK 1
 
 enum record_type { CODE_LOAD, CODE_MOVE, DEBUG_INFO, CODE_CLOSE, UNWINDING_INFO };
@@ -291,27 +293,70 @@ static void read_record(struct indexer *indexer, uint32_t type, struct record *r
 	}
 }
 
+/* Only a load of this process whose sizes agree is sure enough to start again from. */
+static bool looks_like_load(const struct jitdump_file *dump, struct cursor at)
+{
+	if (cursor_u32(&at) != CODE_LOAD)
+		return false;
+	uint64_t size = cursor_u32(&at), time = cursor_u64(&at);
+	struct cursor body = cursor_split(&at, size - RECORD_HEADER_SIZE);
+
+	if (!time || cursor_u32(&body) != dump->pid)
+		return false;
+	cursor_bytes(&body, sizeof(uint32_t) + 2 * sizeof(uint64_t));
+	uint64_t code_size = cursor_u64(&body);
+
+	cursor_u64(&body);
+	if (body.is_overrun || code_size >= cursor_remaining(&body))
+		return false;
+	uint64_t name_size = cursor_remaining(&body) - code_size;
+
+	return name_size <= MOST_LIKELY_NAME && memchr(body.at, 0, name_size);
+}
+
+/*
+ * A child that CPython forks flushes its copy of the parent's buffer into the parent's dump. When
+ * the parent does the same, the end of a record comes a second time, with no start.
+ */
+static bool skip_to_next_load(struct indexer *indexer, struct cursor *file)
+{
+	for (struct cursor at = *file; cursor_bytes(&at, 1);) {
+		if (looks_like_load(indexer->dump, at)) {
+			note(indexer, JIT_FAULT_STRAY_BYTES, cursor_offset(file));
+			indexer->next = (struct jit_function){ 0 };
+			*file = at;
+			return true;
+		}
+	}
+	return false;
+}
+
 static enum jitdump_end read_records(struct indexer *indexer, struct cursor *file)
 {
-	for (;;) {
-		struct record record = { .offset = cursor_offset(file) };
-		size_t remaining = cursor_remaining(file);
+	bool may_skip = true;
 
-		indexer->dump->end_offset = record.offset;
-		if (!remaining)
-			return JITDUMP_WHOLE;
-		uint32_t type = cursor_u32(file), size = cursor_u32(file);
+	while (indexer->dump->end_offset = cursor_offset(file), cursor_remaining(file)) {
+		struct cursor rest = *file;
+		uint32_t type = cursor_u32(&rest), size = cursor_u32(&rest);
+		struct record record = { cursor_offset(file), cursor_u64(&rest) };
+		bool is_cut = rest.is_overrun || size > cursor_remaining(file);
+		bool is_too_small = size < RECORD_HEADER_SIZE;
 
-		record.time = cursor_u64(file);
-		if (file->is_overrun || size > remaining)
+		if (may_skip && (is_cut || is_too_small || type > MOST_LIKELY_TYPE)) {
+			may_skip = skip_to_next_load(indexer, file);
+			if (may_skip)
+				continue;
+		}
+		if (is_cut)
 			return JITDUMP_CUT_SHORT;
-		if (size < RECORD_HEADER_SIZE)
-			return is_all_zero(file->origin + record.offset, remaining) ?
-				       JITDUMP_ZERO_FILLED :
-				       JITDUMP_DAMAGED;
-		record.body = cursor_split(file, size - RECORD_HEADER_SIZE);
+		if (is_too_small)
+			return is_all_zero(file->at, cursor_remaining(file)) ? JITDUMP_ZERO_FILLED :
+									       JITDUMP_DAMAGED;
+		record.body = cursor_split(&rest, size - RECORD_HEADER_SIZE);
 		read_record(indexer, type, &record);
+		*file = rest;
 	}
+	return JITDUMP_WHOLE;
 }
 
 static bool starts_like(const void *data, size_t size, const char *magic)

@@ -12,6 +12,7 @@
 /* What a jitdump or perf map does that it should not, or that stock perf stumbles over. */
 enum jit_fault {
 	/* Found while indexing. */
+	JIT_FAULT_STRAY_BYTES,
 	JIT_FAULT_MALFORMED_RECORD,
 	JIT_FAULT_UNKNOWN_RECORD,
 	JIT_FAULT_AFTER_CLOSE,
@@ -28,6 +29,7 @@ enum jit_fault {
 	JIT_FAULT_GARBAGE_FILE_NAME,
 	JIT_FAULT_BYTECODE_OFFSETS,
 	JIT_FAULT_MISPLACED_INLINED_LINES,
+	JIT_FAULT_STALE_LOOP_LINES,
 	JIT_FAULT_UNREADABLE_LINES,
 	JIT_FAULT_LINES_OUTSIDE_CODE,
 	JIT_FAULT_LINES_OUT_OF_ORDER,

@@ -3,6 +3,9 @@
 
 #include "code/jit_names.h"
 
+#define DECISIVE_VOTES 20
+#define MOST_PIECES_OF_A_BYTECODE 7
+
 static uint64_t position_key(uint32_t line, uint32_t column)
 {
 	return (uint64_t)line << 32 | column;
@@ -47,6 +50,32 @@ static bool names_several_scripts(const struct jit_entry_reader *reader)
 	return false;
 }
 
+static bool has(const struct pair_table *table, uint64_t position, uint32_t script)
+{
+	return pair_table_find(table, position, script) != NO_INDEX;
+}
+
+static bool is_in(const struct v8_positions *positions, const struct jit_entry_reader *reader,
+		  const struct jit_entry *entry, const char *script)
+{
+	return has(&positions->in_script, position_key(entry->line, entry->column),
+		   script_key(reader, script));
+}
+
+/* Where the name changes, the entry before is in one of the two scripts. */
+static void vote_on_lateness(struct v8_positions *positions, const struct jit_entry_reader *reader)
+{
+	for (size_t i = 0; i + 1 < reader->entries.count; i++) {
+		const struct jit_entry *entry = &reader->entries.items[i];
+
+		if (entry->file == entry[1].file)
+			continue;
+		positions->names_inlined_scripts = true;
+		positions->lateness += is_in(positions, reader, entry, entry[1].file) -
+				       is_in(positions, reader, entry, entry->file);
+	}
+}
+
 void v8_positions_build(struct v8_positions *positions, struct jit_entry_reader *reader,
 			const struct jitdump_file *dump)
 {
@@ -62,16 +91,12 @@ void v8_positions_build(struct v8_positions *positions, struct jit_entry_reader 
 			jit_entry_reader_read(reader, dump, load, NULL);
 			if (reader->entries.count)
 				add_baseline_function(positions, reader, name);
-		} else if (name.tier == V8_TURBOFAN && !positions->names_inlined_scripts) {
+		} else if (name.tier == V8_TURBOFAN && positions->functions.count &&
+			   llabs(positions->lateness) < DECISIVE_VOTES) {
 			jit_entry_reader_read(reader, dump, load, NULL);
-			positions->names_inlined_scripts = names_several_scripts(reader);
+			vote_on_lateness(positions, reader);
 		}
 	}
-}
-
-static bool has(const struct pair_table *table, uint64_t position, uint32_t script)
-{
-	return pair_table_find(table, position, script) != NO_INDEX;
 }
 
 /* Of several scripts with the position, the one that the code before it came from. */
@@ -88,35 +113,102 @@ static const char *find_other_script(const struct v8_positions *positions,
 	return has(&positions->in_script, position, script_key(reader, latest)) ? latest : NULL;
 }
 
-bool v8_positions_correct(const struct v8_positions *positions, struct jit_entry_reader *reader,
-			  const char *function_name)
+/* The last entry's own name is never written. */
+static void advance_names(const struct v8_positions *positions, struct jit_entry_reader *reader)
 {
-	struct v8_name name = v8_name_parse(function_name);
+	struct jit_entry *last = VECTOR_LAST(&reader->entries);
+	const char *own = reader->entries.items[0].file;
 
-	/* The versions whose names have no column are older than the fault. */
-	if (!name.column || !reader->entries.count || names_several_scripts(reader) ||
-	    (name.tier == V8_TURBOFAN && positions->names_inlined_scripts))
-		return false;
+	for (struct jit_entry *entry = reader->entries.items; entry < last; entry++)
+		entry->file = entry[1].file;
+	if (!is_in(positions, reader, last, last->file))
+		last->file = is_in(positions, reader, last, own) ? own : NULL;
+}
+
+/* For a record that gives all its entries the function's own script. */
+static bool reassign_scripts(const struct v8_positions *positions, struct jit_entry_reader *reader,
+			     struct v8_name name)
+{
 	uint32_t own = script_key(reader, reader->entries.items[0].file);
-
-	/* Without baseline code of its own, even the function's true positions are unknown. */
-	if (!has(&positions->functions, position_key(name.line, name.column), own))
-		return false;
+	uint64_t start = position_key(name.line, name.column);
+	/* Without baseline code of its own, a position that nothing has may well be its own. */
+	bool knows_own = has(&positions->functions, start, own);
 	const char *latest = NULL;
 	bool has_changed = false;
 
 	VECTOR_FOR_EACH (entry, &reader->entries) {
 		uint64_t position = position_key(entry->line, entry->column);
 
-		if (has(&positions->in_script, position, own))
+		if (position == start || has(&positions->in_script, position, own))
 			continue;
-		entry->file = name.tier == V8_TURBOFAN ?
-				      find_other_script(positions, reader, position, latest) :
-				      NULL;
-		latest = entry->file ?: latest;
+		const char *other = name.tier == V8_TURBOFAN ?
+					    find_other_script(positions, reader, position, latest) :
+					    NULL;
+
+		if (!other && !knows_own)
+			continue;
+		entry->file = other;
+		latest = other ?: latest;
 		has_changed = true;
 	}
 	return has_changed;
+}
+
+bool v8_positions_correct(const struct v8_positions *positions, struct jit_entry_reader *reader,
+			  const char *function_name)
+{
+	struct v8_name name = v8_name_parse(function_name);
+
+	/* The versions whose names have no column are older than these faults. */
+	if (!name.column || !reader->entries.count)
+		return false;
+	if (names_several_scripts(reader)) {
+		if (positions->lateness > 0)
+			advance_names(positions, reader);
+		return positions->lateness > 0;
+	}
+	if (name.tier == V8_TURBOFAN && positions->names_inlined_scripts)
+		return false;
+	return reassign_scripts(positions, reader, name);
+}
+
+/*
+ * Maglev copies a loop's first iteration, and gives all of the loop proper the position of its jump
+ * back: an earlier line than the one before, on more instructions than any one bytecode has.
+ */
+bool v8_positions_drop_stale(struct jit_entry_reader *reader)
+{
+	CLEANUP(pair_table_deinit) struct pair_table numbers = { 0 };
+	AUTO_VECTOR(struct position_use {
+		uint32_t pieces;
+		bool follows_later_line;
+	})
+	uses = { 0 };
+	const struct jit_entry *before = NULL;
+	bool has_dropped = false;
+
+	VECTOR_FOR_EACH (entry, &reader->entries) {
+		uint32_t number = pair_table_intern(&numbers, entry->line, entry->column);
+
+		if (number == uses.count)
+			VECTOR_PUSH(&uses, (struct position_use){ 0 });
+		uses.items[number].pieces += !before || before->offset != entry->offset;
+		uses.items[number].follows_later_line |= before && before->line > entry->line;
+		before = entry;
+	}
+	VECTOR_FOR_EACH (entry, &reader->entries) {
+		struct position_use use =
+			uses.items[pair_table_find(&numbers, entry->line, entry->column)];
+
+		if (use.follows_later_line && use.pieces > MOST_PIECES_OF_A_BYTECODE) {
+			entry->file = NULL;
+			has_dropped = true;
+		}
+	}
+	/* The slow paths come after the last entry, and have none of their own. */
+	if (reader->entries.count)
+		VECTOR_LAST(&reader->entries)->file = NULL;
+	return has_dropped;
 }
 
 void v8_positions_deinit(struct v8_positions *positions)

@@ -8,6 +8,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 /* First, so that the user's own modules are not loaded before the restart and again after it. */
 static const char *turn_on_node(struct switch_maker *maker)
@@ -53,20 +54,44 @@ static const char *turn_on_php(struct switch_maker *maker)
 	return NULL;
 }
 
-/* Its trampolines put every Python call on the C stack, and show only among callers. */
+static enum runtime_id runtime_of_program(const char *program)
+{
+	struct span folders = span_of(strchr(program, '/') ? "." : getenv("PATH") ?: "");
+
+	while (folders.length) {
+		struct span folder = span_next_field(&folders, ':');
+		AUTO_FREE char *path =
+			program[0] == '/' ? xstrdup(program) :
+					    xasprintf("%.*s/%s", SPAN_ARGUMENTS(folder), program);
+		AUTO_FREE char *real = access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
+
+		if (real)
+			return runtime_of_file(real);
+	}
+	return RUNTIME_COUNT;
+}
+
+/*
+ * Its trampolines put every Python call on the C stack, and show only among callers. Most builds
+ * have no frame pointers, so a command that is CPython itself gets its stacks copied.
+ */
 static const char *turn_on_cpython(struct switch_maker *maker)
 {
+	const struct switch_request *request = maker->request;
 	const char *own_jit = getenv("PYTHON_JIT");
 
-	if (!maker->request->wants_stacks)
-		return "Python functions show only in call stacks, and none were recorded";
 	if (own_jit && strcmp(own_jit, "0") != 0)
 		return "it would stop the JIT that PYTHON_JIT asks for";
+	maker->switches->needs_stack_copies =
+		request->may_copy_stacks &&
+		runtime_of_program(request->command[0]) == RUNTIME_CPYTHON;
+	if (!request->wants_stacks && !maker->switches->needs_stack_copies)
+		return "Python functions show only in call stacks, and none were recorded";
 	if (getenv("PYTHON_PERF_JIT_SUPPORT") || getenv("PYTHONPERFSUPPORT"))
 		return NULL;
 	switch_set(maker, "PYTHON_PERF_JIT_SUPPORT", "1");
-	switch_set(maker, "PYTHONPERFSUPPORT",
-		   "1"); /* all that 3.12 has; later ones prefer the other */
+	/* All that 3.12 has. Later versions prefer the other. */
+	switch_set(maker, "PYTHONPERFSUPPORT", "1");
 	return NULL;
 }
 

@@ -107,9 +107,33 @@ def test_inlined_lines_do_not_stay_with_the_callers_script(tier, inlined):
     description = describe(
         debug(0x1000, (0x40, 2, 5)), load(0x1000, 16, "JS:^caller a.js:1:13"),
         debug(0x2000, (0x40, 70, 9), file=b"b.js"), load(0x2000, 16, "JS:^callee b.js:69:1"),
-        debug(0x3000, (0x40, 1, 13), (0x44, 70, 9), (0x48, 2, 5)),
+        debug(0x3000, (0x40, 1, 13), (0x44, 70, 9), (0x48, 2, 5), (0x50, 2, 5)),
         load(0x3000, 16, f"JS:{tier}caller a.js:1:13"), padding=V8)
     assert lines(description) == [(0, "a.js", 1), inlined, (8, "a.js", 2)]
+
+
+def test_script_names_that_come_one_entry_late_are_moved_back():
+    description = describe(
+        debug(0x1000, (0x40, 2, 5)), load(0x1000, 16, "JS:^caller a.js:1:13"),
+        debug(0x2000, (0x40, 70, 9), file=b"b.js"), load(0x2000, 16, "JS:^callee b.js:69:1"),
+        debug(0x3000, (0x40, 1, 13), (0x44, 70, 9), (0x48, 2, 5, b"b.js")),
+        load(0x3000, 16, "JS:*caller a.js:1:13"), padding=V8)
+    assert lines(description) == [(0, "a.js", 1), (4, "b.js", 70), (8, "a.js", 2)]
+
+
+def test_maglevs_peeled_loop_and_slow_paths_have_no_lines():
+    loop = [(0x50 + i, 3, 3) for i in range(12)]
+    description = describe(debug(0x1000, (0x40, 3, 21), (0x48, 5, 5), *loop, (0x60, 8, 3), (0x64, 8, 12)),
+                           load(0x1000, 99, "JS:o+hot a.js:1:13"), padding=V8)
+    assert lines(description) == [(0, "a.js", 3), (8, "a.js", 5), (16, None, 0), (32, "a.js", 8),
+                                  (36, None, 0)]
+
+
+def test_reading_goes_on_after_the_end_of_a_record_that_was_written_twice():
+    first = load(0x1000, 40, "first")
+    description = describe(first, first[-30:], load(0x2000, 16, "second"))
+    assert [function["name"] for function in description["functions"]] == ["first", "second"]
+    assert warns(description, "no record") and not description["truncated"]
 
 
 def test_a_modules_url_becomes_its_path():

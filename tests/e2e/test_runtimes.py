@@ -1,0 +1,304 @@
+"""Real runtimes under perfcy record, with no flags of their own."""
+import glob
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, DEPS, PERFCY, WORKLOADS, need, perfcy, perfcy_json, run, stock_perf
+
+PHP_JIT = ["-d", "opcache.enable_cli=1", "-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=64M"]
+JS_HOT = r"^JS:(hot)? \S*hot\.js:1:"  # a current V8 inlines it into the script's own code
+JVM_AGENT = BUILD / "jitdump/agents/run/jvm/agent.so"
+READ_ONLY = "/proc"  # also for root
+
+
+def current(program):
+    """A program from conda-forge, which scripts/test installs where there is micromamba."""
+    path = DEPS / "current-runtimes/bin" / program
+    if not path.exists():
+        pytest.skip(f"a current {program} needs micromamba")
+    return path
+
+
+@pytest.fixture(params=["installed", "current"])
+def node(request):
+    return need("node") if request.param == "installed" else current("node")
+
+
+def copy(*names):
+    for name in names:
+        shutil.copy(WORKLOADS / name, name)
+
+
+def litter():
+    """What a runtime may leave where it should not. Other tests may be using /tmp."""
+    names = set(os.listdir()) - {"perf.data", "perf.data.jit", "perf.data.old"}
+    return names | set(os.listdir(os.environ["HOME"]))
+
+
+def record(*command, flags=(), **options):
+    before = litter()
+    result = perfcy("record", *flags, "--", *command, **options)
+    assert litter() == before
+    for row in rows("pid"):
+        for path in glob.glob(f"/tmp/jit-{row['pid']}.dump") + glob.glob(f"/tmp/perf-{row['pid']}.map"):
+            assert os.stat(path).st_mtime < os.stat(os.environ["HOME"]).st_mtime, f"{path} was left"
+    return result
+
+
+def rows(keys, *flags):
+    return perfcy_json("report", "--sort", keys, *flags)["events"][0]["rows"]
+
+
+def share(all_rows, key, pattern):
+    return sum(row["percent"] for row in all_rows if re.search(pattern, row[key] or ""))
+
+
+def assert_hot_is_on_top(name, stripped=None):
+    """stripped is a binary whose lack of symbols is not for the recording to mend."""
+    found = rows("dso,symbol", "--merge-tiers")
+    assert re.search(name, found[0]["symbol"]), found[:5]
+    assert share([row for row in found if row["dso"] != stripped], "symbol", r"^\[unknown") < 2, found[:9]
+
+
+def assert_line_leads(line, *flags):
+    found = [row for row in rows("srcline", *flags) if row["file"]]
+    assert found[0]["srcline"].endswith(line) and "HOT" in found[0]["source"], found[:5]
+
+
+def test_node_has_its_slow_line_on_top_when_a_script_starts_it(node):
+    copy("hot.js")
+    result = record("sh", "-c", f"{node} hot.js; true")
+    assert "turned on JIT output for Node through NODE_OPTIONS" in result.stderr
+    assert "Erlang" not in result.stderr
+    assert_hot_is_on_top(JS_HOT)
+    assert_line_leads("hot.js:5")
+
+
+def test_nodes_webassembly_has_names(node):
+    copy("wasm.js")
+    run(need("wat2wasm"), "--debug-names", WORKLOADS / "hot.wat", "-o", "hot.wasm")
+    record(node, "wasm.js")
+    assert_hot_is_on_top("^JS:hot-0")
+
+
+def test_node_gives_inlined_lines_their_own_file_and_baseline_code_none(node):
+    Path("callee.js").write_text("\n" * 20 + "exports.f = (x) => {\n  return (1e9 / (x | 1)) | 0;\n};\n")
+    Path("caller.js").write_text(
+        "const { f } = require('./callee.js');\n"
+        "function caller(x) { for (let i = 0; i < 1e5; i++) x = f(x) + i; return x; }\n"
+        "for (let k = 0; k < 400; k++) caller(k);\n")
+    record(node, "caller.js")
+    [dump] = glob.glob("perf.data.jit/*/jit-*.dump")
+    functions = perfcy_json("jitdump", "--lines", dump)["functions"]
+    lines = {(Path(line["file"]).name, line["line"]) for function in functions
+             if re.match(r"JS:o?\*'?caller ", function["name"]) for line in function["lines"] if line["file"]}
+    assert ("callee.js", 22) in lines and ("caller.js", 22) not in lines
+    baseline = [function for function in functions if function["name"].startswith("JS:^")]
+    assert baseline and not any(function["lines"] for function in baseline)
+
+
+def test_node_works_in_a_read_only_folder(node):
+    result = record("sh", "-c", f"cd {READ_ONLY} && {node} {WORKLOADS}/hot.js")
+    assert re.fullmatch(r"-?\d+\n", result.stdout)
+    assert_hot_is_on_top(JS_HOT)
+
+
+def test_a_node_program_cannot_tell_that_it_is_profiled(node):
+    Path("main.js").write_text("""
+        const { Worker, isMainThread } = require('worker_threads');
+        const fs = require('fs');
+        if (process.send) process.send(process.argv.slice(2), () => process.disconnect());
+        else if (isMainThread) {
+          console.log(process.execArgv, fs.readdirSync('.').filter((name) => !/^perf/.test(name)));
+          console.log(fs.readFileSync(0, 'utf8'), fs.readFileSync(5, 'utf8').length, global.preloads);
+          new Worker(__filename, { execArgv: process.execArgv });
+          require('child_process').fork(__filename, ['a b', '']).on('message', (m) => console.log(m));
+          process.exitCode = 3;
+        }""")
+    Path("first.cjs").write_text("global.preloads = (global.preloads || 0) + 1; console.log('preloaded')")
+    command = "sh", "-c", f"{node} --no-deprecation main.js 5<main.js"
+    options = {"input": "typed", "status": 3, "env": {"NODE_OPTIONS": "--require ./first.cjs"}}
+    alone = run(*command, **options).stdout.splitlines()
+    assert sorted(record(*command, **options).stdout.splitlines()) == sorted(alone)
+    assert len(glob.glob("perf.data.jit/*/jit-*.dump")) == 2
+
+
+def test_no_jit_sets_nothing_and_the_unnamed_code_gets_advice():
+    def settings(*flags):
+        return set(perfcy("record", *flags, "--", "env").stdout.splitlines())
+
+    added = {setting.split("=")[0] for setting in settings() - settings("--no-jit")}
+    assert {"NODE_OPTIONS", "LUA_INIT", "PHP_INI_SCAN_DIR", "JITDUMPDIR", "PERFCY_JITDUMP_DIR"} <= added
+    assert not any(line.startswith(("NODE_OPTIONS=--require", "PERFCY_JITDUMP_DIR=", "LUA_INIT=if"))
+                   for line in settings("--no-jit"))
+    result = record(need("node"), WORKLOADS / "hot.js", flags=["--no-jit"])
+    assert "turned on" not in result.stderr
+    assert "--perf-prof" in result.stderr and "--perf-prof" in perfcy("report").stdout
+
+
+def javas():
+    """The default JDK, and the newest if it is another."""
+    found = sorted(glob.glob("/usr/lib/jvm/*/bin/java"), key=lambda path: re.findall(r"\d\d", path)[:1])
+    return sorted({os.path.realpath(java) for java in [shutil.which("java") or "java"] + found[-1:]})
+
+
+def compile_java(name):
+    need("java")
+    if not os.environ.get("CI") and not JVM_AGENT.exists():
+        pytest.skip("the JVM agent was not built")
+    copy(name)
+    run(need("javac"), "-J-XX:TieredStopAtLevel=1", "--release", "17", "-g", name)
+
+
+@pytest.mark.parametrize("java", javas())
+def test_java_shows_bytecodes_lines_and_stacks(java):
+    compile_java("Hot.java")
+    result = record(java, "Hot", flags=["-g"], env={"JAVA_TOOL_OPTIONS": "-Dmine=kept"})
+    assert "-Dmine=kept" in result.stderr
+    assert_hot_is_on_top(r"^Hot\.hot\(int\)$")
+    top = rows("srcline")[0]
+    assert top["source"] == "[14] idiv  @ Hot.java:5" and top["percent"] > 50
+    assert_line_leads("Hot.java:5", "--source-lines")
+    assert share(rows("symbol"), "symbol", "^Interpreter$") > 0
+    callers = perfcy("report", "--callers", "--symbols", "Hot.hot(int)").stdout
+    assert re.search(r"Interpreter|Hot\.main", callers) and "JavaMain" in callers
+    # perf 6.12 crashes on code that calls out of its file, also after its own inject.
+    for annotate in [PERFCY, "annotate"], [stock_perf("6.1"), "annotate", "--stdio"]:
+        listing = run(*annotate, "Hot.hot(int)").stdout
+        assert re.search(r"\[14\] idiv.*\n(.*\n){0,3}.*\s[is]div +[%erw]", listing)
+
+
+@pytest.mark.parametrize("java", javas())
+def test_javas_slow_bytecodes_get_their_time_also_when_inlined(java):
+    compile_java("Slow.java")
+    record(java, "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Slow::main", "Slow")
+    found = rows("symbol,srcline")
+    for method, bytecode in ("divide|quotient", r"ddiv  @ Slow.java:3"), ("chase", "iaload"):
+        own = [row for row in found if re.search(method, row["symbol"])]
+        assert share(own, "source", bytecode) > 0.5 * share(own, "source", ""), own[:5]
+
+
+def test_the_java_listing_agrees_with_javap():
+    compile_java("Slow.java")
+    record(need("java"), "-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet",
+           "-XX:CompileCommand=compileonly,Slow::*", "-Xmx32m", "Slow", status=1)
+    [listing] = glob.glob("perf.data.jit/*/jit-*-codedump.txt")
+    ours = Path(listing).read_text().split("[Slow.main(String[])] ---")[1].split("Epilog")[0]
+    theirs = run("javap", "-c", "Slow").stdout.split(" main(")[1]
+    assert re.findall(r"^\[(\d+)\] (\w+)", ours, re.M) == re.findall(r"^ +(\d+): (\w+)", theirs, re.M)
+    assert "invokestatic: Slow.chase(int[], int, int)  @ Slow.java:24" in ours
+    assert "getstatic: java.lang.System.out" in ours and "ldc: 33554432" in ours
+
+
+def test_the_agent_can_be_attached_to_a_running_jvm(tmp_path):
+    compile_java("Hot.java")
+    Path("Idle.java").write_text("""class Idle { public static void main(String[] a) throws Exception {
+        for (int i = 0; i < 500; i++) Hot.hot(10000);
+        System.out.println(); System.in.read(); } }""")
+    run("javac", "-J-XX:TieredStopAtLevel=1", "Idle.java")
+    with subprocess.Popen(["java", "Idle"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as java:
+        java.stdout.readline()
+        run(need("jcmd"), java.pid, "JVMTI.agent_load", JVM_AGENT, tmp_path)
+    functions = perfcy_json("jitdump", "--functions", f"jit-{java.pid}.dump")["functions"]
+    assert {"Hot.hot(int)", "Interpreter"} <= {function["name"] for function in functions}
+
+
+def test_a_jvm_that_writes_a_class_archive_is_left_alone():
+    result = perfcy("record", "--", need("java"), "-XX:ArchiveClassesAtExit=a.jsa", "-version")
+    assert "left JIT output off for the JVM, because the command uses -XX:Archive" in result.stderr
+    assert Path("a.jsa").exists()
+
+
+def test_luajit_shows_the_slow_lines_bytecodes():
+    copy("hot.lua")
+    record(need("luajit"), "hot.lua")
+    assert_hot_is_on_top(r"^hot hot\.lua:3$")
+    found = rows("srcline")
+    assert re.fullmatch(r"\[1[01]\] (FUNCC: math.sqrt|DIVNV.*)  @ hot\.lua:5", found[0]["source"])
+    assert share(found, "source", r"@ hot\.lua:5$") > 60
+    assert_line_leads("hot.lua:5", "--source-lines")
+    assert re.search(r"^\[\d+-\d+\] \w+\.\.\w+  @ hot\.lua:\d-\d$",
+                     Path(glob.glob("perf.data.jit/*/jit-*-codedump.txt")[0]).read_text(), re.M)
+
+
+def test_luajit_is_followed_through_a_flush_beside_its_own_verbose_mode():
+    loop = "local function {0}() local x = 1 for i = 1, 3e7 do x = 9 / (x + i) end return x end {0}()\n"
+    Path("flush.lua").write_text(loop.format("before") + "jit.flush()\n" + loop.format("after"))
+    result = record(need("luajit"), "-jv", "flush.lua")
+    assert "[TRACE flush]" in result.stderr and "flush.lua:3 loop]" in result.stderr
+    found = rows("symbol")
+    assert share(found, "symbol", "^before ") > 25 and share(found, "symbol", "^after ") > 25
+
+
+@pytest.mark.parametrize("lua", ["luajit", "lua5.4"])
+@pytest.mark.parametrize("init", ["mine = 7 -- a comment", '@a "b".lua'])
+def test_every_lua_keeps_the_users_own_init(lua, init):
+    Path('a "b".lua').write_text("mine = 7")
+    assert record(need(lua), "-e", "print(mine)", env={"LUA_INIT": init}).stdout == "7\n"
+
+
+def test_erlang_has_its_slow_line_on_top():
+    copy("hot.erl")
+    run(need("erlc"), "hot.erl")
+    record("erl", "-noshell", "-s", "hot", "main")
+    # The division itself is in a fragment that all functions share.
+    assert_hot_is_on_top("^hot:hot/2$|^global::int_div", stripped="beam.smp")
+    assert next(row for row in rows("symbol") if "global::" not in row["symbol"])["symbol"] == "hot:hot/2"
+    assert_line_leads("hot.erl:5")
+
+
+def test_an_erlang_without_a_jit_gets_no_flag():
+    Path("old/bin").mkdir(parents=True)
+    Path("old/erts-13.0/bin").mkdir(parents=True)
+    Path("old/erts-13.0/bin/beam.smp").write_text("an interpreter")
+    Path("old/bin/erl").write_text("#!/bin/sh\nenv\n")
+    Path("old/bin/erl").chmod(0o755)
+    assert "ERL_OTP25_FLAGS" not in perfcy("record", "--", "old/bin/erl").stdout
+
+
+def test_php_has_names_also_in_forked_workers():
+    fork = "$s = 0; if (pcntl_fork()) exit(+!pcntl_wait($s));"
+    Path("fork.php").write_text((WORKLOADS / "hot.php").read_text().replace("$s = 0;", fork))
+    os.utime("fork.php", (1e9, 1e9))  # PHP does not compile a file that may still be being written
+    record(need("php"), *PHP_JIT, "fork.php")
+    assert_hot_is_on_top(r"\$hot\b")
+    assert len(rows("pid")) == 2
+
+
+def test_php_keeps_its_own_settings_and_compiles_no_more_than_before():
+    probe = need("php"), "-r", "echo (int) extension_loaded('Zend OPcache'), ini_get('opcache.jit');"
+    for env in {}, {"PHP_INI_SCAN_DIR": ""}:
+        assert record(*probe, env=env).stdout == run(*probe, env=env).stdout
+
+
+def test_python_functions_are_among_the_callers_also_after_a_fork():
+    script = (WORKLOADS / "hot.py").read_text().replace("range(150)", "range(40)")
+    Path("hot.py").write_text("import os; child = os.fork()\n" + script + "child and os.wait()\n")
+    record(current("python3"), "hot.py")
+    found = [row for row in rows("pid,symbol", "--children") if row["symbol"].startswith("py::hot:")]
+    assert len(found) == 2 and all(row["children_percent"] > 30 for row in found)
+
+
+def test_deep_python_recursion_survives():
+    Path("deep.py").write_text("import sys\nsys.setrecursionlimit(10**6)\n"
+                               "def f(n): return n and f(n - 1) + 1\nprint(f(200000))\n")
+    result = record(current("python3"), "deep.py", flags=["-g"])
+    assert result.stdout == "200000\n" and "left JIT output off for CPython" in result.stderr
+
+
+def test_lli_has_its_slow_line_on_top_after_the_recording_is_moved():
+    copy("hot.c")
+    run(need("clang"), "-O1", "-g", "-fno-unroll-loops", "-S", "-emit-llvm", "-o", "hot.ll",
+        Path("hot.c").resolve())
+    record(need("lli"), "--jit-kind=mcjit", "hot.ll")
+    Path("moved").mkdir()
+    for name in "perf.data", "perf.data.jit":
+        os.rename(name, f"moved/{name}")
+    os.chdir("moved")
+    assert_hot_is_on_top("^hot$")
+    assert_line_leads("hot.c:5")
