@@ -4,6 +4,7 @@
 #include "cmd/reading.h"
 #include "profile/corrections.h"
 #include "view/folded.h"
+#include "view/html.h"
 #include "view/pprof.h"
 
 #include <strings.h>
@@ -16,11 +17,17 @@ struct format {
 	bool is_binary;
 	bool shows_instructions; /* so skid matters, and callers keep their addresses */
 	bool has_own_inlines; /* so --inline has nothing to add */
+	void (*correct_skid)(struct profile *profile); /* if it shows only some instructions */
 	struct error *(*write)(FILE *stream, struct profile *profile,
 			       const struct export_options *options);
 };
 
 static const struct format formats[] = {
+	{ "html",
+	  "profile.html",
+	  { ".html", ".htm" },
+	  .correct_skid = html_correct_skid,
+	  .write = html_write },
 	{ "pprof",
 	  "profile.pb.gz",
 	  { ".pb.gz", ".pprof" },
@@ -110,6 +117,8 @@ static struct error *export(const struct format *format, struct profile *profile
 			     event->name);
 	if (!reading.keeps_skid && reading.load.stacks == STACKS_BY_ADDRESS)
 		profile_correct_skid(profile, NULL, NULL);
+	else if (!reading.keeps_skid && format->correct_skid)
+		format->correct_skid(profile);
 	if (wants_inlines && !format->has_own_inlines)
 		profile_expand_inlines(profile);
 	TRY(output_file_open(&file, output, 0666));
@@ -142,10 +151,12 @@ const struct command export_command = {
 	.usage = "[-i FILE] --format FORMAT [-o FILE] [FLAGS]",
 	.description =
 		"Writes a recording or a count file in another format:\n"
+		"  html     a flame graph and annotated code (default: -o profile.html)\n"
 		"  pprof    for go tool pprof, Pyroscope and Parca (default: -o profile.pb.gz)\n"
 		"  folded   one stack a line, for flame graph tools (default: -o -)\n"
 		"For the Firefox Profiler nothing need be exported: run 'samply import perf.data'.\n",
-	.examples = "perfcy export --format pprof -o profile.pb.gz\n"
+	.examples = "perfcy export --format html -o profile.html\n"
+		    "perfcy export --format pprof -o profile.pb.gz\n"
 		    "perfcy export --format folded | flamegraph.pl >flame.svg\n",
 	.flags = flags,
 	.run = run,

@@ -356,6 +356,8 @@ void annotated_put_json(struct json_writer *json, struct profile *profile,
 	json_put_text(json, "dso", annotation->function->object->name);
 	json_put_unsigned(json, "self", annotation->weight);
 	json_put_real(json, "percent", percent_of(annotation->weight, event->total));
+	json_put_text(json, "why_no_code",
+		      annotation->listing ? NULL : why_no_code(annotation->function));
 	json_begin_array(json, "lines");
 	VECTOR_FOR_EACH (line, &annotation->lines) {
 		json_begin_object(json, NULL);

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The flame graph, with callers above callees. Only what is in view is drawn.
+/* exported FlameGraph, readPalette */
+"use strict";
+
+const BOX_HEIGHT = 19;
+const NARROWEST_BOX = 0.5;
+const NARROWEST_LABEL = 32;
+const LONGEST_TOOLTIP_NAME = 600;
+
+/**
+ * @typedef {{box: number, left: number, width: number}} PlacedBox
+ * @typedef {ReturnType<typeof readPalette>} Palette
+ */
+
+/** The theme's colours, for what CSS does not paint. */
+function readPalette() {
+	const style = getComputedStyle(document.documentElement);
+	/** @param {string} name */
+	const read = (name) => style.getPropertyValue(`--${name}`).trim();
+	return {
+		saturation: Number(read("box-saturation")),
+		lightness: Number(read("box-lightness")),
+		muted: read("box-muted"),
+		text: read("box-text"),
+		outline: read("text"),
+		accent: read("accent"),
+		font: `12px ${read("sans")}`,
+	};
+}
+
+class FlameGraph {
+	/**
+	 * @param {View} view
+	 * @param {(frame: number) => void} choose Called for the function of a box that is zoomed to.
+	 */
+	constructor(view, choose) {
+		this.view = view;
+		this.choose = choose;
+		this.scroller = byId("flame");
+		this.canvas = /** @type {HTMLCanvasElement} */ (byId("flame-canvas"));
+		this.zoomed = 0;
+		this.cursor = 0;
+		this.chosenFrame = -1;
+		/** @type {Uint8Array | null} By frame, while there is a search. */
+		this.matches = null;
+		/** @type {PlacedBox[][]} By depth. */
+		this.rows = [];
+		this.listen();
+		this.setView(view);
+	}
+
+	listen() {
+		const { canvas, scroller } = this;
+		canvas.addEventListener("pointermove", (event) => this.showTooltip(event));
+		canvas.addEventListener("pointerleave", () => this.hideTooltip());
+		canvas.addEventListener("click", (event) => {
+			const box = this.boxAt(event);
+			if (box !== undefined)
+				this.open(box);
+		});
+		scroller.addEventListener("scroll", () => {
+			this.hideTooltip();
+			this.draw();
+		});
+		scroller.addEventListener("keydown", (event) => this.onKey(event));
+		scroller.addEventListener("focus", () => this.draw());
+		scroller.addEventListener("blur", () => this.draw());
+		byId("zoom-out").addEventListener("click", () => {
+			this.zoom(0);
+			scroller.focus();
+		});
+		new ResizeObserver(() => this.layOut()).observe(scroller);
+	}
+
+	/** @param {View} view */
+	setView(view) {
+		const { depths, widths } = view.tree;
+		this.view = view;
+		this.matches = null;
+		const deepest = depths.reduce(
+			(most, depth, box) => (widths[box] * 200 > widths[0] ? Math.max(most, depth) : most), 0);
+		const room = Math.floor(window.innerHeight * 0.36 / BOX_HEIGHT);
+		this.scroller.style.height = `${Math.min(Math.max(deepest + 1, 3), room) * BOX_HEIGHT}px`;
+		this.zoom(0);
+	}
+
+	/** @param {number} box */
+	zoom(box) {
+		this.zoomed = box;
+		byId("zoom-out").hidden = !box;
+		this.layOut();
+		if (!box)
+			this.scroller.scrollTop = 0;
+		this.moveCursor(box);
+	}
+
+	/** @param {number} box */
+	open(box) {
+		const frame = this.view.tree.frames[box];
+		this.zoom(box);
+		this.hideTooltip();
+		if (box && this.view.frames[frame].kind !== "heading")
+			this.choose(frame);
+	}
+
+	layOut() {
+		const { tree } = this.view;
+		const width = this.scroller.clientWidth;
+		const scale = width / (tree.widths[this.zoomed] || 1);
+		this.rows = [];
+		for (let box = this.zoomed, depth = tree.depths[box]; depth >= 0; box = tree.parents[box], depth--)
+			this.rows[depth] = [{ box, left: 0, width }];
+		for (let row = this.rows[tree.depths[this.zoomed]]; row.length;) {
+			/** @type {PlacedBox[]} */
+			const below = [];
+			for (const placed of row) {
+				let { left } = placed;
+				for (const box of tree.children(placed.box)) {
+					if (tree.widths[box] * scale < NARROWEST_BOX)
+						break;
+					below.push({ box, left, width: tree.widths[box] * scale });
+					left += tree.widths[box] * scale;
+				}
+			}
+			if (below.length)
+				this.rows.push(below);
+			row = below;
+		}
+		byId("flame-extent").style.height = `${this.rows.length * BOX_HEIGHT}px`;
+		this.draw();
+	}
+
+	draw() {
+		const { canvas, scroller } = this;
+		const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+		const palette = readPalette();
+		const ratio = window.devicePixelRatio;
+		canvas.style.height = `${scroller.clientHeight}px`;
+		canvas.width = scroller.clientWidth * ratio;
+		canvas.height = scroller.clientHeight * ratio;
+		context.scale(ratio, ratio);
+		context.font = palette.font;
+		context.textBaseline = "middle";
+		const top = scroller.scrollTop;
+		const end = Math.min(this.rows.length, (top + scroller.clientHeight) / BOX_HEIGHT);
+		for (let depth = Math.floor(top / BOX_HEIGHT); depth < end; depth++) {
+			for (const placed of this.rows[depth])
+				this.drawBox(context, palette, placed, Math.round(depth * BOX_HEIGHT - top));
+		}
+	}
+
+	/**
+	 * @param {CanvasRenderingContext2D} context
+	 * @param {Palette} palette
+	 * @param {PlacedBox} placed
+	 * @param {number} top
+	 */
+	drawBox(context, palette, { box, left, width }, top) {
+		const { tree } = this.view;
+		const frame = tree.frames[box];
+		const isMuted = this.matches ? !this.matches[frame] : false;
+		const hasCursor = box === this.cursor && this.scroller.matches(":focus-visible");
+		const start = width > 3 ? Math.round(left) : left;
+		const span = width > 3 ? Math.round(left + width) - start - 1 : width;
+		context.globalAlpha = tree.depths[box] < tree.depths[this.zoomed] ? 0.7 : 1;
+		const colour = isMuted ? palette.muted : this.view.colourOfBox(box, palette);
+		context.fillStyle = colour;
+		context.fillRect(start, top, span, BOX_HEIGHT - 1);
+		context.globalAlpha = 1;
+		if (hasCursor || (box && frame === this.chosenFrame && span > 3)) {
+			const line = hasCursor ? 2 : 1;
+			context.lineWidth = line;
+			context.strokeStyle = hasCursor ? palette.accent : palette.outline;
+			context.strokeRect(start + line / 2, top + line / 2, span - line, BOX_HEIGHT - 1 - line);
+		}
+		if (span < NARROWEST_LABEL)
+			return;
+		context.fillStyle = colour === palette.muted ? palette.outline : palette.text;
+		context.globalAlpha = isMuted ? 0.6 : 1;
+		context.fillText(FlameGraph.fit(context, this.nameOf(box), span - 8), start + 5, top + BOX_HEIGHT / 2);
+	}
+
+	/**
+	 * @param {CanvasRenderingContext2D} context
+	 * @param {string} whole
+	 * @param {number} room In pixels.
+	 */
+	static fit(context, whole, room) {
+		const [scope, rest] = splitScope(whole);
+		const name = scope && context.measureText(whole).width > room ? `…${rest}` : whole;
+		let kept = Math.min(name.length, Math.floor(room / 3));
+		for (; kept > 0; kept--) {
+			const text = kept < name.length ? `${name.slice(0, kept)}…` : name;
+			const { width } = context.measureText(text);
+			if (width <= room)
+				return text;
+			kept = Math.min(kept, Math.ceil(kept * room / width) + 1);
+		}
+		return "";
+	}
+
+	/** @param {number} box */
+	nameOf(box) {
+		return box ? this.view.frames[this.view.tree.frames[box]].name : "all";
+	}
+
+	/** @param {MouseEvent} event */
+	boxAt(event) {
+		const bounds = this.canvas.getBoundingClientRect();
+		const x = event.clientX - bounds.left;
+		const row = this.rows[Math.floor((event.clientY - bounds.top + this.scroller.scrollTop) / BOX_HEIGHT)];
+		return row?.find(({ left, width }) => x >= left && x < left + width)?.box;
+	}
+
+	/** @param {PointerEvent} event */
+	showTooltip(event) {
+		const tooltip = byId("tooltip");
+		const box = this.boxAt(event);
+		tooltip.hidden = box === undefined;
+		if (box === undefined)
+			return;
+		const name = this.nameOf(box);
+		const shown = name.length > LONGEST_TOOLTIP_NAME ? `${name.slice(0, LONGEST_TOOLTIP_NAME)}…` : name;
+		tooltip.replaceChildren(element("strong", "", shown), definitions(this.view.describeBox(box)));
+		tooltip.style.left = "0";
+		const { offsetWidth: width, offsetHeight: height } = tooltip;
+		tooltip.style.left = `${Math.max(4, Math.min(event.clientX + 14, window.innerWidth - width - 8))}px`;
+		tooltip.style.top = `${Math.max(4, Math.min(event.clientY + 18, window.innerHeight - height - 8))}px`;
+	}
+
+	hideTooltip() {
+		byId("tooltip").hidden = true;
+	}
+
+	/** @param {number} box */
+	moveCursor(box) {
+		const { scroller } = this;
+		const top = this.view.tree.depths[box] * BOX_HEIGHT;
+		const figures = this.view.describeBox(box).map(([term, value]) => `${term}: ${value}`);
+		const hint = `${this.view.hint} Click a box to zoom.`;
+		this.cursor = box;
+		byId("flame-status").textContent = box ? [this.nameOf(box), ...figures].join(" · ") : hint;
+		// A few of its callees stay in view.
+		const margin = Math.min(4 * BOX_HEIGHT, scroller.clientHeight);
+		scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + margin - scroller.clientHeight));
+		this.draw();
+	}
+
+	/** @param {KeyboardEvent} event */
+	onKey(event) {
+		const { tree } = this.view;
+		const depth = tree.depths[this.cursor];
+		const row = this.rows[depth] ?? [];
+		const at = row.findIndex(({ box }) => box === this.cursor);
+		/** @type {Record<string, number | undefined>} */
+		const targets = {
+			ArrowUp: tree.parents[this.cursor],
+			ArrowDown: this.rows[depth + 1]?.find(({ box }) => tree.parents[box] === this.cursor)?.box,
+			ArrowLeft: row[at - 1]?.box,
+			ArrowRight: row[at + 1]?.box,
+			Home: 0,
+		};
+		if (event.altKey || event.ctrlKey || event.metaKey)
+			return;
+		if (event.key === "Enter")
+			this.open(this.cursor);
+		else if (event.key in targets)
+			this.moveCursor(targets[event.key] ?? this.cursor);
+		else
+			return;
+		event.preventDefault();
+	}
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// One compilation's code as a table: its lines or bytecodes, with or without their instructions.
+/* exported Listing */
+"use strict";
+
+const LONGEST_UNFOLDED = 40;
+const SHORTEST_FOLD = 4;
+const MOST_LOOP_STRIPES = 6;
+
+class Listing {
+	/**
+	 * @param {Annotation} annotation
+	 * @param {boolean} showsInstructions
+	 */
+	constructor(annotation, showsInstructions) {
+		this.annotation = annotation;
+		this.body = element("tbody");
+		/** @type {Instruction[][]} By block. */
+		this.blockInstructions = annotation.blocks.map(() => []);
+		for (const instruction of annotation.instructions)
+			this.blockInstructions[instruction.block].push(instruction);
+		/** @type {Map<number, HTMLElement>} The first row of each block that is unfolded. */
+		this.blockRows = new Map();
+		/** @type {Map<number, () => void>} What unfolds each of the others. */
+		this.unfolders = new Map();
+		/** @type {{row: HTMLElement, self: number, srcline: string | null}[]} */
+		this.hotRows = [];
+		this.hotPosition = -1;
+		if (showsInstructions)
+			this.addBlocks();
+		else
+			this.addLines();
+		this.hotRows.sort((a, b) => b.self - a.self);
+		this.table = element("table", "listing", this.makeHead(showsInstructions), this.body);
+	}
+
+	/** @param {boolean} showsInstructions */
+	makeHead(showsInstructions) {
+		const deepest = this.annotation.loops.reduce((most, loop) => Math.max(most, loop.depth), 0);
+		const stripes = showsInstructions ? Math.min(deepest, MOST_LOOP_STRIPES) : 0;
+		return element("thead", "", element("tr", "",
+			element("th", "number", "Share"),
+			element("th", "number", "Cy"),
+			withStyle(element("th", "loops"), "--deepest", stripes),
+			element("th", "text", showsInstructions ? "Code" : "Line or bytecode")));
+	}
+
+	/**
+	 * @param {string} className
+	 * @param {{percent?: number, cy?: string, depth?: number}} figures
+	 * @param {Content[]} contents
+	 */
+	makeRow(className, { percent = 0, cy = "", depth = 0 }, ...contents) {
+		const text = element("td", "text", ...contents);
+		const row = element("tr", className,
+			element("td", "share", percent ? formatPercent(percent) : ""),
+			element("td", "number", cy),
+			withStyle(element("td", "loops"), "--depth", Math.min(depth, MOST_LOOP_STRIPES)),
+			text);
+		text.title = text.textContent?.trim() ?? "";
+		if (percent) {
+			row.classList.add("warm");
+			withStyle(row, "--share", `${percent}%`);
+			// The root keeps a few percent visible beside a hot spot.
+			withStyle(row, "--warmth", `${7.5 * Math.sqrt(percent)}%`);
+		}
+		return row;
+	}
+
+	/**
+	 * @param {HTMLElement} row
+	 * @param {{self: number, srcline: string | null}} heat
+	 */
+	noteHeat(row, { self, srcline }) {
+		if (self)
+			this.hotRows.push({ row, self, srcline });
+		return row;
+	}
+
+	/** @param {Line} line */
+	static describeLine({ srcline, source }) {
+		if (!srcline)
+			return [element("span", "faint", "(no line)")];
+		return source ? [source, element("span", "faint", `  ${srcline}`)] : [srcline];
+	}
+
+	/** In the order of their files, which for a code dump is that of the bytecodes. */
+	addLines() {
+		const { lines, instructions } = this.annotation;
+		const { compare } = new Intl.Collator("en", { numeric: true });
+		const rest = this.annotation.self - lines.reduce((sum, line) => sum + line.self, 0);
+		for (const line of [...lines].sort((a, b) => compare(a.srcline ?? "", b.srcline ?? ""))) {
+			const figures = { percent: line.percent, cy: instructions.length ? line.cy.toFixed(2) : "" };
+			this.body.append(this.noteHeat(this.makeRow("line", figures, ...Listing.describeLine(line)), line));
+		}
+		if (rest > 0) {
+			const percent = 100 * rest / this.annotation.self;
+			const row = this.makeRow("line", { percent }, element("span", "faint", "(no line)"));
+			this.body.append(this.noteHeat(row, { self: rest, srcline: null }));
+		}
+	}
+
+	addBlocks() {
+		const { blocks, loops, instructions } = this.annotation;
+		/** @type {number[]} */
+		let cold = [];
+		blocks.forEach((block, index) => {
+			const headsHotLoop = block.loop !== null && loops[block.loop].header === index && loops[block.loop].self;
+			if (instructions.length > LONGEST_UNFOLDED && !block.self && !headsHotLoop) {
+				cold.push(index);
+				return;
+			}
+			this.addFold(cold);
+			cold = [];
+			this.body.append(this.makeBlock(index));
+		});
+		this.addFold(cold);
+	}
+
+	/** @param {number[]} indices Of blocks. */
+	addFold(indices) {
+		const count = indices.reduce((sum, index) => sum + this.blockInstructions[index].length, 0);
+		if (count < SHORTEST_FOLD) {
+			this.body.append(...indices.map((index) => this.makeBlock(index)));
+			return;
+		}
+		const depth = indices.reduce((least, index) => Math.min(least, this.depthOf(index)), Infinity);
+		const row = this.makeRow("fold", { depth });
+		const unfold = () => {
+			for (const index of indices)
+				row.before(this.makeBlock(index));
+			row.remove();
+		};
+		row.lastChild?.appendChild(button("link", `Show ${counted(count, "cold instruction")}`, () => {
+			unfold();
+			byId("detail").focus({ preventScroll: true });
+		}));
+		for (const index of indices)
+			this.unfolders.set(index, unfold);
+		this.body.append(row);
+	}
+
+	/** @param {number} index Of a block. */
+	depthOf(index) {
+		const { loop } = this.annotation.blocks[index];
+		return loop === null ? 0 : this.annotation.loops[loop].depth;
+	}
+
+	/** @param {Estimate} estimate @param {string} pass */
+	static describeEstimate({ percent, cycles, bound }, pass) {
+		return `${formatPercent(percent)} · about ${cycles.toFixed(2)} cycles${pass}, bound by ${bound ?? "nothing"}`;
+	}
+
+	/** @param {number} index */
+	makeBlock(index) {
+		const { blocks, loops, lines } = this.annotation;
+		const block = blocks[index];
+		const depth = this.depthOf(index);
+		const rows = document.createDocumentFragment();
+		if (block.loop !== null && loops[block.loop].header === index) {
+			const estimate = Listing.describeEstimate(loops[block.loop], " an iteration");
+			rows.append(this.makeRow("loop", { depth }, `Loop ${block.loop + 1} · ${estimate}`));
+		}
+		rows.append(this.makeRow("block", { depth }, `Block ${index} · ${Listing.describeEstimate(block, "")}`));
+		for (const run of Listing.splitByLine(this.blockInstructions[index])) {
+			if (lines.length)
+				rows.append(this.makeSource(run, depth));
+			for (const instruction of run)
+				rows.append(this.noteHeat(this.makeInstruction(instruction, depth), instruction));
+		}
+		this.blockRows.set(index, /** @type {HTMLElement} */ (rows.firstChild));
+		this.unfolders.delete(index);
+		return rows;
+	}
+
+	/** @param {Instruction[]} instructions */
+	static splitByLine(instructions) {
+		/** @type {Instruction[][]} */
+		const runs = [];
+		instructions.forEach((instruction, index) => {
+			const last = instructions[index - 1];
+			if (!last || last.srcline !== instruction.srcline || last.inlined !== instruction.inlined)
+				runs.push([]);
+			runs[runs.length - 1].push(instruction);
+		});
+		return runs;
+	}
+
+	/**
+	 * The line's figures are those of the instructions under it.
+	 * @param {Instruction[]} run
+	 * @param {number} depth
+	 */
+	makeSource(run, depth) {
+		const percent = run.reduce((sum, instruction) => sum + instruction.percent, 0);
+		const cy = run.reduce((sum, instruction) => sum + instruction.cy, 0).toFixed(2);
+		const inlined = run[0].inlined ? element("span", "faint", `  inlined from ${run[0].inlined}`) : "";
+		return this.makeRow("source", { percent, cy, depth }, ...Listing.describeLine(run[0]), inlined);
+	}
+
+	/**
+	 * @param {Instruction} instruction
+	 * @param {number} depth
+	 */
+	makeInstruction(instruction, depth) {
+		const { percent, target, target_block: block } = instruction;
+		const cy = `${instruction.unknown ? "?" : ""}${instruction.cy.toFixed(2)}`;
+		/** @type {Content[]} */
+		const contents = [
+			element("span", "faint", instruction.offset.toString(16).padStart(4)),
+			element("span", "critical", instruction.critical ? "◆" : ""),
+			instruction.text,
+		];
+		if (block !== null)
+			contents.push("  ", button("link", `→ block ${block}`, () => this.goToBlock(block)));
+		else if (target)
+			contents.push(element("span", "faint", `  → ${target}`));
+		return this.makeRow("instruction", { percent, cy, depth }, ...contents);
+	}
+
+	/** @param {HTMLElement | undefined} row */
+	goTo(row) {
+		this.body.querySelector(".current")?.classList.remove("current");
+		row?.classList.add("current");
+		row?.scrollIntoView({ block: "center" });
+	}
+
+	/** @param {number} index */
+	goToBlock(index) {
+		this.unfolders.get(index)?.();
+		this.goTo(this.blockRows.get(index));
+	}
+
+	/** @param {Line} line */
+	goToHottestOf(line) {
+		this.goTo(this.hotRows.find(({ srcline }) => srcline === line.srcline)?.row);
+	}
+
+	/** @param {number} step 1 for the next colder row, -1 for the next hotter. */
+	stepThroughHeat(step) {
+		this.hotPosition = Math.max(0, Math.min(this.hotPosition + step, this.hotRows.length - 1));
+		this.goTo(this.hotRows[this.hotPosition]?.row);
+	}
+}

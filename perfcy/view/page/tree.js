@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The boxes of a flame graph as a tree. Box 0 is the root, and a parent comes before its children.
+/* exported Tree */
+"use strict";
+
+class Tree {
+	/**
+	 * @param {Boxes} boxes
+	 * @param {number} cutoff
+	 */
+	constructor(boxes, cutoff) {
+		this.count = boxes.frames.length;
+		this.frames = boxes.frames;
+		this.sides = boxes.sides;
+		this.cutoff = cutoff;
+		this.parents = new Int32Array(this.count);
+		this.depths = new Int32Array(this.count);
+		this.firstChildren = new Int32Array(this.count);
+		this.nextSiblings = new Int32Array(this.count);
+		for (let box = 1; box < this.count; box++) {
+			const parent = box - boxes.parent_distances[box];
+			this.parents[box] = parent;
+			this.depths[box] = this.depths[parent] + 1;
+			this.nextSiblings[box] = this.firstChildren[parent];
+			this.firstChildren[parent] = box;
+		}
+		/** The weights that give the boxes their widths. */
+		this.widths = this.sides[this.sides.length - 1].total;
+	}
+
+	/**
+	 * Widest first.
+	 * @param {number} box
+	 */
+	children(box) {
+		const children = [];
+		for (let child = this.firstChildren[box]; child; child = this.nextSiblings[child]) {
+			if (this.widths[child])
+				children.push(child);
+		}
+		return children.sort((a, b) => this.widths[b] - this.widths[a] || a - b);
+	}
+
+	/**
+	 * The boxes of the wanted frames that have no such box above them.
+	 * @param {(frame: number) => boolean} isWanted
+	 */
+	outermost(isWanted) {
+		const isCovered = new Uint8Array(this.count);
+		const found = [];
+		for (let box = 1; box < this.count; box++) {
+			isCovered[box] = isCovered[this.parents[box]];
+			if (!isCovered[box] && isWanted(this.frames[box])) {
+				isCovered[box] = 1;
+				found.push(box);
+			}
+		}
+		return found;
+	}
+
+	/**
+	 * The weight that passes from each caller of a function into it, or from it into each callee.
+	 * A stack that makes the same call twice counts once. Heaviest first.
+	 * @param {number} frame
+	 * @param {"callers" | "callees"} direction
+	 * @returns {[frame: number, weight: number][]}
+	 */
+	neighbours(frame, direction) {
+		const { frames, parents } = this;
+		/** @type {Map<number, number>} */
+		const sums = new Map();
+		/** For each box, the nearest box at or above it that is such a call. */
+		const lastCalls = new Int32Array(this.count);
+		/** @param {number} box */
+		const other = (box) => frames[direction === "callers" ? parents[box] : box];
+		for (let box = 1; box < this.count; box++) {
+			let earlier = lastCalls[box] = lastCalls[parents[box]];
+			if (frames[direction === "callers" ? box : parents[box]] !== frame || !parents[box])
+				continue;
+			while (earlier && other(earlier) !== other(box))
+				earlier = lastCalls[parents[earlier]];
+			if (earlier)
+				continue;
+			lastCalls[box] = box;
+			sums.set(other(box), (sums.get(other(box)) ?? 0) + this.widths[box]);
+		}
+		return [...sums].filter(([, weight]) => weight).sort((a, b) => b[1] - a[1]);
+	}
+}

@@ -1,0 +1,108 @@
+"""Headless Chromium, and an HTML report in it as a reader meets it."""
+import os
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver import ActionChains
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+BOX_HEIGHT = 19
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
+         "--host-resolver-rules=MAP * ~NOTFOUND"]
+
+
+def start_chromium(chromium, chromedriver, folder, width=1400, height=900):
+    """folder is an empty one for its settings."""
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in [*FLAGS, f"--user-data-dir={folder}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    driver = webdriver.Chrome(service=Service(chromedriver, env={**os.environ, "HOME": str(folder)}),
+                              options=options)
+    driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                           {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+    return driver
+
+
+class Page:
+    def __init__(self, driver, path, scheme="light"):
+        self.driver = driver
+        driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                               {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        driver.get(Path(path).resolve().as_uri())
+        self.settle()
+
+    def settle(self):
+        done = "body[data-ready] #detail:not([aria-busy]), #failure:not([hidden])"
+        WebDriverWait(self.driver, 60, poll_frequency=0.02).until(lambda _: self.find_all(done))
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def find_all(self, selector):
+        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        return self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(found => found.textContent)", selector)
+
+    def text(self, selector):
+        return self.texts(selector)[0]
+
+    def cells(self, selector):
+        return self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".map(row => [...row.children].map(cell => cell.textContent))", selector)
+
+    def rows(self):
+        """The function table's rows that are in view, each by its columns' headings."""
+        headings = self.texts("#table-head button")
+        return [dict(zip(headings, row)) for row in self.cells("#table-body .row")]
+
+    def names(self):
+        return [row["Function"] for row in self.rows()]
+
+    def click(self, selector, text=None):
+        self.find_all(selector)[0 if text is None else self.texts(selector).index(text)].click()
+        self.settle()
+
+    def select(self, selector, text):
+        Select(self.find(selector)).select_by_visible_text(text)
+        self.settle()
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+        self.settle()
+
+    def point_at(self, share, depth):
+        canvas = self.find("#flame-canvas")
+        size = canvas.size
+        return ActionChains(self.driver, duration=0).move_to_element_with_offset(
+            canvas, (share - 0.5) * size["width"], (depth + 0.5) * BOX_HEIGHT - size["height"] / 2)
+
+    def box(self, share, depth):
+        """The tooltip of the box that is this share of the way across the flame graph, or None."""
+        self.point_at(share, depth).perform()
+        if not self.find("#tooltip").is_displayed():
+            return None
+        return {"name": self.text("#tooltip strong"),
+                **dict(zip(self.texts("#tooltip dt"), self.texts("#tooltip dd")))}
+
+    def click_box(self, share, depth):
+        self.point_at(share, depth).click().perform()
+        self.settle()
+
+    def colour(self, share, depth):
+        """The red, green and blue of a box, above its label."""
+        return self.driver.execute_script(
+            "const canvas = document.getElementById('flame-canvas');"
+            "const pixel = canvas.getContext('2d').getImageData("
+            "    canvas.width * arguments[0], arguments[1], 1, 1);"
+            "return [...pixel.data].slice(0, 3)", share, depth * BOX_HEIGHT + 2)
+
+    def errors(self):
+        return [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
