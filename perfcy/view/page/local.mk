@@ -1,11 +1,11 @@
 # The HTML report's page, joined into the one file that view/html_page.c embeds.
-PAGE_SOURCES = %D%/page.html %D%/page.css %D%/code.css \
+PAGE_FILES = %D%/page.html %D%/page.css %D%/code.css \
 	%D%/data.js %D%/text.js %D%/tree.js %D%/flame.js %D%/table.js %D%/listing.js \
 	%D%/code.js %D%/detail.js %D%/profile.js %D%/diff.js %D%/main.js
-EXTRA_DIST += $(PAGE_SOURCES) %D%/inline.awk %D%/.eslintrc.json %D%/.stylelintrc.json %D%/tsconfig.json
+EXTRA_DIST += $(PAGE_FILES) %D%/inline.awk %D%/.eslintrc.json %D%/.stylelintrc.json %D%/tsconfig.json
 CLEANFILES += perfcy/view/page.html
 
-perfcy/view/page.html: $(PAGE_SOURCES) %D%/inline.awk
+perfcy/view/page.html: $(PAGE_FILES) %D%/inline.awk
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -v folder='$(srcdir)/%D%' \
 		-f $(srcdir)/%D%/inline.awk $(srcdir)/%D%/page.html >$@.new && mv $@.new $@
 perfcy/view/html_page.$(OBJEXT): perfcy/view/page.html
