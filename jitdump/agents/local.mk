@@ -5,10 +5,10 @@ AGENT_LINKING = -module -avoid-version -shared -no-undefined
 
 nodeagentdir = $(pkglibdir)/agents/node
 dist_nodeagent_DATA = %D%/node/preload.cjs
-nodeagent_LTLIBRARIES = %D%/node/restart.la
-jitdump_agents_node_restart_la_SOURCES = %D%/node/restart.c
-jitdump_agents_node_restart_la_CFLAGS = $(AGENT_CFLAGS)
-jitdump_agents_node_restart_la_LDFLAGS = $(AGENT_LINKING)
+nodeagent_LTLIBRARIES = %D%/node/native.la
+jitdump_agents_node_native_la_SOURCES = %D%/node/flush.c %D%/node/restart.c
+jitdump_agents_node_native_la_CFLAGS = $(AGENT_CFLAGS)
+jitdump_agents_node_native_la_LDFLAGS = $(AGENT_LINKING) -Wl,-z,nodelete
 
 phpagentdir = $(pkglibdir)/agents/php
 dist_phpagent_DATA = %D%/php/perfcy.ini

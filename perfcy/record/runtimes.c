@@ -164,7 +164,7 @@ const struct runtime runtimes[RUNTIME_COUNT] = {
 		.conflicts = "setrecursionlimit", .writes_in_tmp = true },
 	[RUNTIME_LUAJIT] = {
 		"LuaJIT", "?(lib)luajit*",
-		"start it under perfcy record, and if it ignores LUA_INIT have it run "
+		"start it under 'perfcy record' without --no-jit; an embedded one must also run "
 		"loadstring(os.getenv('LUA_INIT'))()",
 		turn_on_luajit, "luajit/hook.lua" },
 	[RUNTIME_JULIA] = { "Julia", "libjulia*", "set ENABLE_JITPROFILING=1" },

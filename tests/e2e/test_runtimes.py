@@ -108,6 +108,14 @@ def test_node_works_in_a_read_only_folder(node):
     assert_hot_is_on_top(JS_HOT)
 
 
+def test_a_node_that_is_killed_keeps_its_last_code(node):
+    Path("spin.js").write_text((WORKLOADS / "hot.js").read_text().replace("1500", "600") + """
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+        process.kill(process.pid, 'SIGKILL');""")
+    assert "cut short" not in record(node, "spin.js", status=137).stderr
+    assert_line_leads("spin.js:5")
+
+
 def test_a_node_program_cannot_tell_that_it_is_profiled(node):
     Path("main.js").write_text("""
         const { Worker, isMainThread } = require('worker_threads');

@@ -49,6 +49,16 @@ function chooseFlags(folder) {
   return fs.existsSync(`/tmp/perf-${process.pid}.map`) ? [] : ['--perf-basic-prof'];
 }
 
+// The library acts as it is loaded, on the variable. It is no addon, so Node then refuses it.
+function callNative(variable, value) {
+  process.env[variable] = value;
+  try {
+    process.dlopen({ exports: {} }, `${__dirname}/native.so`);
+  } catch {
+    delete process.env[variable];
+  }
+}
+
 function restart() {
   const folder = process.env.PERFCY_JITDUMP_DIR;
   if (!folder || !folder.startsWith('/') || folder.includes('\n') || !isPlainNode()) return;
@@ -59,13 +69,8 @@ function restart() {
   if (fs.existsSync(`${folder}/${DUMP_NAME}`)) return;
   const flags = chooseFlags(folder);
   if (!flags.length) return;
-  try {
-    process.env[FLAGS_VARIABLE] = [...flags, ...WITHOUT_LOG].join('\n');
-    process.dlopen({ exports: {} }, `${__dirname}/restart.so`);
-  } finally {
-    delete process.env[FLAGS_VARIABLE];
-    unlinkDump(flags);
-  }
+  callNative(FLAGS_VARIABLE, [...flags, ...WITHOUT_LOG].join('\n'));
+  unlinkDump(flags); // only if the restart failed
 }
 
 // Programs pass execArgv on to workers, which refuse V8's flags.
@@ -75,6 +80,7 @@ function hideRestart() {
   if (process.execArgv[0] !== flags[0]) return;
   process.execArgv.splice(0, flags.length);
   unlinkDump(flags);
+  callNative('PERFCY_NODE_FLUSH', `${process.env.PERFCY_JITDUMP_DIR}/${DUMP_NAME}`);
 }
 
 try {
