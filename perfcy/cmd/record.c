@@ -112,6 +112,8 @@ static const struct flag flags[] = {
 	  .text = &finishing.cpu },
 	{ "no-jit", 0, NULL, "do not turn on any runtime's JIT output",
 	  .is_set = &leaves_jits_alone },
+	{ "no-speed-probe", 0, NULL, "do not measure the machine's speed for 'perfcy diff'",
+	  .is_set = &recorder.omits_speed_probe },
 	{ "quiet", 'q', NULL, "print only warnings and errors", .is_set = &is_quiet },
 	{ 0 },
 };

@@ -57,3 +57,16 @@ void attr_write(const struct perf_event_attr *attr, struct buffer *buffer);
 /* Into an empty header. */
 void header_copy(struct header *copy, const struct header *header);
 void header_deinit(struct header *header);
+
+static inline bool attr_counts_time(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool attr_counts_cycles(const struct perf_event_attr *attr)
+{
+	/* The upper half says which kind of core. */
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}

@@ -32,6 +32,7 @@ struct error *writer_begin(struct writer *writer, int descriptor, const char *pa
 	header_describe_events(header);
 	buffer_extend(&start, sizeof(*head));
 	notes_write(&header->notes, &start);
+	writer->notes_size = start.size - sizeof(*head);
 	VECTOR_FOR_EACH (event, &header->events) {
 		struct file_section ids = { start.size, event->ids.count * sizeof(uint64_t) };
 
@@ -57,6 +58,16 @@ struct error *writer_flush(struct writer *writer)
 	writer->head.data.size += writer->pending.size;
 	buffer_clear(&writer->pending);
 	return write_at(writer, 0, &writer->head, sizeof(writer->head));
+}
+
+struct error *writer_update_notes(struct writer *writer, const struct header *header)
+{
+	CLEANUP(buffer_deinit) struct buffer notes = { 0 };
+
+	notes_write(&header->notes, &notes);
+	if (notes.size != writer->notes_size)
+		return error_new("cannot write %s: its notes have changed size", writer->path);
+	return write_at(writer, sizeof(writer->head), notes.data, notes.size);
 }
 
 struct error *writer_end(struct writer *writer, const struct header *header)

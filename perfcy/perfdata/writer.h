@@ -9,6 +9,7 @@ struct writer {
 	int descriptor; /* the caller's */
 	const char *path; /* for messages */
 	struct file_header head;
+	size_t notes_size;
 	struct buffer pending; /* add whole records here */
 };
 
@@ -19,4 +20,6 @@ MUST_CHECK struct error *writer_begin(struct writer *writer, int descriptor, con
 MUST_CHECK struct error *writer_flush(struct writer *writer);
 /* Flushes, and adds the header's features. */
 MUST_CHECK struct error *writer_end(struct writer *writer, const struct header *header);
+/* Writes the notes again, with new values as long as the old. */
+MUST_CHECK struct error *writer_update_notes(struct writer *writer, const struct header *header);
 void writer_deinit(struct writer *writer);

@@ -6,6 +6,7 @@
 #include "profile/sample_stack.h"
 #include "profile/scope_log.h"
 #include "record/event_list.h"
+#include "record/speed_probe.h"
 
 #include <inttypes.h>
 
@@ -41,17 +42,14 @@ struct counting {
 static struct event describe_event(const struct perf_event_attr *attr, const char *name)
 {
 	bool is_software = attr->type == PERF_TYPE_SOFTWARE;
-	bool is_time = is_software && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-				       attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	bool is_time = attr_counts_time(attr);
 	bool is_exact = attr->precise_ip || attr->type == PERF_TYPE_TRACEPOINT ||
 			attr->type == PERF_TYPE_BREAKPOINT || (is_software && !is_time);
 
 	return (struct event){
 		name,
 		.is_time = is_time,
-		/* The upper half says which kind of core. */
-		.is_cycles = attr->type == PERF_TYPE_HARDWARE &&
-			     (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES,
+		.is_cycles = attr_counts_cycles(attr),
 		.has_skid = !is_exact,
 	};
 }
@@ -313,6 +311,10 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 	describe(profile, &resolver->recording->header);
 	profile->lost = resolver->processes->lost;
 	profile->times = (struct period){ UINT64_MAX, 0 };
+	/* The speed is the mean of the whole recording, and says little of a part. */
+	if (!options->range.is_set)
+		speed_from_notes(&resolver->recording->header.notes, &profile->machine_speed,
+				 &profile->machine_speed_error);
 	if (options->wants_scopes)
 		read_scopes(profile);
 	if (options->stacks != STACKS_NONE && profile->was_recorded_with_stacks)

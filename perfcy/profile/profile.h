@@ -115,6 +115,8 @@ struct profile {
 	uint64_t lost;
 	uint64_t cut_stacks;
 	struct period times; /* of the first and last sample */
+	double machine_speed; /* see record/speed_probe.h; 0 if it was not measured */
+	double machine_speed_error; /* its standard error, as a share of it */
 	bool was_recorded_with_stacks;
 	bool prefers_source_lines; /* to the bytecodes that name them; set it before any is asked
 				      for */

@@ -4,6 +4,7 @@
 #include "base/phase.h"
 #include "record/rotation.h"
 #include "record/running.h"
+#include "record/speed_probe.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -121,6 +122,7 @@ struct error *recorder_open(struct recorder *recorder)
 	TRY(sampler_open(&recorder->sampler, &recorder->sampling, &recorder->target,
 			 &recorder->header, &recorder->warnings));
 	header_describe_host(&recorder->header, recorder->command_line);
+	speed_probe_reserve_note(&recorder->header.notes);
 	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
 			 &recorder->header));
 	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */
@@ -204,10 +206,16 @@ static struct error *follow(struct recorder *recorder)
 struct error *recorder_run(struct recorder *recorder)
 {
 	PHASE("sample");
+	/* Across the whole system the clock also counts idle CPUs, so it does not say where to
+	 * probe. */
+	bool wants_probe = !recorder->omits_speed_probe && !recorder->target.is_whole_system;
+	struct speed_probe *probe =
+		wants_probe ? speed_probe_start(&recorder->sampler, recorder->delay) : NULL;
 	struct error *error = follow(recorder);
 
+	speed_probe_stop(probe, &recorder->header.notes);
 	sampler_close(&recorder->sampler);
-	return error;
+	return error ?: writer_update_notes(&recorder->writer, &recorder->header);
 }
 
 static bool ends_in_time(struct child *child)

@@ -20,6 +20,7 @@ struct recorder {
 	char *const *command; /* or NULL; with a target it only says for how long */
 	char *const *command_line; /* perfcy's own, for the header */
 	VECTOR(char *) settings; /* "NAME=value" for the command; added to until recorder_open() */
+	bool omits_speed_probe;
 	/* ---- */
 	struct warnings warnings;
 	struct jit_folder folder;
