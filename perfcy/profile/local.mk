@@ -1,4 +1,6 @@
 perfcy_libperfcy_a_SOURCES += %D%/scope_log.c %D%/scope_log.h
+perfcy_libperfcy_a_SOURCES += %D%/alignment.c %D%/alignment.h
+perfcy_libperfcy_a_SOURCES += %D%/function_matching.c %D%/function_matching.h
 perfcy_libperfcy_a_SOURCES += %D%/annotation.c %D%/annotation.h
 perfcy_libperfcy_a_SOURCES += %D%/call_tree.c %D%/call_tree.h
 perfcy_libperfcy_a_SOURCES += %D%/corrections.c %D%/corrections.h

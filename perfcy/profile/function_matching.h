@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which functions of two profiles are the same function, across rebuilds and JIT runs.
+ *
+ * Names are compared without what a compiler or runtime numbers afresh each time: tiers, clones,
+ * traces and lambdas. Those still without a counterpart are then compared without the folder and
+ * line in their names, and last without the file. Objects play no part, so a program may be
+ * renamed.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
+
+#define FOR_EACH_SIDE(side) for (enum side side = SIDE_OLD; (side) < SIDE_COUNT; (side)++)
+
+struct function_matching {
+	/* By function index: a number below names.count that the same function has on both sides.
+	 */
+	uint32_t *matches[SIDE_COUNT];
+	VECTOR(const char *) names; /* to show for each; the new profile's where it has one */
+	struct string_table texts;
+};
+
+/* It covers the functions that the profiles have now, so expand inlines first. */
+void function_matching_init(struct function_matching *matching,
+			    struct profile *const profiles[SIDE_COUNT]);
+void function_matching_deinit(struct function_matching *matching);
+
+static inline uint32_t function_match(const struct function_matching *matching, enum side side,
+				      const struct function *function)
+{
+	return matching->matches[side][function->index];
+}
+
+/* Removes from the text, in place, what is numbered afresh in each build or run. */
+void remove_serial_numbers(char *text);
