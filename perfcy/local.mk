@@ -12,6 +12,7 @@ include perfcy/view/local.mk
 include perfcy/finish/local.mk
 include perfcy/profile/local.mk
 include perfcy/record/local.mk
+include perfcy/count/local.mk
 include perfcy/code/local.mk
 include perfcy/cost/local.mk
 include perfcy/perfdata/local.mk

@@ -30,6 +30,9 @@ tests_probes_native_LDADD = $(PERFCY_LIBS)
 tests_probes_native_DEPENDENCIES = $(PERFCY_ARCHIVES)
 tests_unit_unit_SOURCES += tests/unit/test_kernel.c
 
+# count/
+tests_unit_unit_SOURCES += tests/unit/test_callgrind.c
+
 # code/: JIT
 tests_unit_unit_SOURCES += tests/unit/test_range_history.c
 tests_unit_unit_SOURCES += tests/unit/test_jit_code.c tests/unit/test_jit_elf.c

@@ -10,6 +10,7 @@
 	COMMAND(stat) \
 	COMMAND(record) \
 	COMMAND(inject) \
+	COMMAND(count) \
 	\
 	/* Look. */ \
 	COMMAND(report) \

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "code/binary.h"
 
+#include "base/cursor.h"
 #include "code/binary_frame.h"
 #include "code/debug_info.h"
 #include "code/demangle.h"
 #include "code/elf_symbols.h"
 #include "code/file_search.h"
+
+#include <dwarf.h>
 
 struct binary {
 	struct elf_file *file;
@@ -147,6 +150,62 @@ static struct elf_symbols *symbols_of(struct binary *binary)
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
 {
 	return symbol_table_find(&symbols_of(binary)->table, address);
+}
+
+/* .eh_frame_hdr lists where each function starts, in order, even in a stripped file. */
+static void narrow_to_function(const struct elf_file *file, uint64_t address, uint64_t *start,
+			       uint64_t *end)
+{
+	static const uint8_t usual_encoding[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4,
+						  DW_EH_PE_udata4,
+						  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	GElf_Phdr segment = { 0 };
+
+	for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; i++)
+		if (!gelf_getphdr(file->elf, i, &segment))
+			return;
+	const uint8_t *bytes = elf_file_bytes(file, segment.p_offset, segment.p_filesz);
+	struct cursor header = cursor_over(bytes, bytes ? segment.p_filesz : 0);
+	const uint8_t *encoding = cursor_bytes(&header, 8);
+	uint32_t low = 0, high = cursor_u32(&header);
+	const uint8_t *entries = cursor_array(&header, high, 8);
+
+	if (!entries || memcmp(encoding, usual_encoding, sizeof(usual_encoding)) != 0)
+		return;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		uint64_t function = segment.p_vaddr + (int32_t)load_u64(entries + 8ull * middle);
+
+		if (function <= address) {
+			*start = MAX(*start, function);
+			low = middle + 1;
+		} else {
+			*end = MIN(*end, function);
+			high = middle;
+		}
+	}
+}
+
+struct symbol binary_unnamed_function_at(struct binary *binary, uint64_t address)
+{
+	const struct symbol_table *table = &symbols_of(binary)->table;
+	const struct symbol *symbols = table->symbols.items;
+	size_t rank = symbol_table_rank(table, address);
+	uint64_t start = address, end = address + 1;
+
+	VECTOR_FOR_EACH (segment, &binary->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz) {
+			start = segment->p_vaddr;
+			end = start + segment->p_filesz;
+		}
+	}
+	if (rank)
+		start = MAX(start,
+			    MIN(address, symbols[rank - 1].address + symbols[rank - 1].size));
+	if (rank < table->symbols.count)
+		end = MIN(end, symbols[rank].address);
+	narrow_to_function(binary->file, address, &start, &end);
+	return (struct symbol){ start, end - start };
 }
 
 const struct symbol *binary_symbols(struct binary *binary, size_t *count)

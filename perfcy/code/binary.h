@@ -48,6 +48,11 @@ time_t binary_modified(const struct binary *binary);
 bool binary_address_at_offset(struct binary *binary, uint64_t offset, uint64_t *address);
 /* The function that holds the address, or NULL. One function always gives the same pointer. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
+/*
+ * For an address with no symbol, the bounds of its function by the unwinding tables, or else of the
+ * whole gap between symbols. The name is NULL.
+ */
+struct symbol binary_unnamed_function_at(struct binary *binary, uint64_t address);
 /* Every function, in address order. */
 const struct symbol *binary_symbols(struct binary *binary, size_t *count);
 /* The name as perf shows it: C++ and Rust demangled, without parameters or hash. */

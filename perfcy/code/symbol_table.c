@@ -157,7 +157,7 @@ void symbol_table_settle(struct symbol_table *table)
 						     table->symbols.items[i].address);
 }
 
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+size_t symbol_table_rank(const struct symbol_table *table, uint64_t address)
 {
 	size_t low = 0, high = table->symbols.count;
 
@@ -169,7 +169,13 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 		else
 			high = middle;
 	}
-	uint32_t index = innermost_from(table, low ? low - 1 : NO_INDEX, address);
+	return low;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	size_t rank = symbol_table_rank(table, address);
+	uint32_t index = innermost_from(table, rank ? rank - 1 : NO_INDEX, address);
 
 	return index == NO_INDEX ? NULL : &table->symbols.items[index];
 }

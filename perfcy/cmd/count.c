@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/count.h"
+#include "base/text.h"
+#include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "record/runtime_switches.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#define DEFAULT_OUTPUT "callgrind.out"
+
+static struct {
+	const char *output;
+	const char *cpu;
+	VECTOR(const char *) chosen;
+	bool starts_stopped;
+	bool starts_not_collecting;
+	bool wants_every_jit;
+	bool leaves_jits_alone;
+	bool is_quiet;
+} options = { .output = DEFAULT_OUTPUT };
+
+static struct error *parse_no(const char *value, bool *is_no)
+{
+	*is_no = strcasecmp(value, "no") == 0;
+	if (!*is_no && strcasecmp(value, "yes") != 0)
+		return error_usage("'%s' is neither yes nor no", value);
+	return NULL;
+}
+
+static struct error *parse_instrumenting(const char *value)
+{
+	return parse_no(value, &options.starts_stopped);
+}
+
+static struct error *parse_collecting(const char *value)
+{
+	return parse_no(value, &options.starts_not_collecting);
+}
+
+static struct error *parse_chosen(const char *pattern)
+{
+	VECTOR_PUSH(&options.chosen, pattern);
+	return NULL;
+}
+
+static bool names_a_runtime(char *const *command)
+{
+	for (; *command; command++) {
+		for (struct span words = span_of(*command); words.length;) {
+			struct span word = span_next_word(&words);
+			AUTO_FREE char *path = xstrndup(word.text, word.length);
+
+			/* The table of runtimes knows these two by files that they load. */
+			if (runtime_of_file(path) != RUNTIME_COUNT ||
+			    strcmp(path_basename(path), "java") == 0 ||
+			    strcmp(path_basename(path), "erl") == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Every program pays some 500 instructions for each variable in its environment, so unlike record
+ * this sets the runtimes' own only when one is named. Scopes stay off: their cost varies.
+ */
+static void turn_on_jit_output(struct runtime_switches *switches, char *const *command,
+			       const char *folder)
+{
+	size_t kept = 0;
+
+	if (options.leaves_jits_alone)
+		return;
+	if (options.wants_every_jit || names_a_runtime(command))
+		runtime_switches_init(switches, &(struct switch_request){ command, folder });
+	else
+		VECTOR_PUSH(&switches->settings,
+			    arena_printf(&switches->arena, "PERFCY_JITDUMP_DIR=%s", folder));
+	VECTOR_FOR_EACH (setting, &switches->settings)
+		if (!text_starts_with(*setting, "PERFCY_SCOPES="))
+			switches->settings.items[kept++] = *setting;
+	switches->settings.count = kept;
+	VECTOR_PUSH(&switches->settings, NULL);
+}
+
+static void say_result(const struct count_result *result, const struct cost_table *table)
+{
+	CLEANUP(buffer_deinit) struct buffer next = { 0 };
+
+	say("%" PRIu64 " instructions in %zu process%s; an estimated %" PRIu64 ".%02" PRIu64
+	    " Cy on %s",
+	    result->total.instructions, result->process_count,
+	    result->process_count == 1 ? "" : "es", result->total.cy / 100, result->total.cy % 100,
+	    cost_table_name(table));
+	buffer_add_shell_word(&next, options.output);
+	if (path_is_regular_file(options.output))
+		say("wrote %s; see it with: perfcy report -i %s", options.output, next.data);
+}
+
+static struct error *count(struct valgrind_run *run, struct warnings *warnings)
+{
+	CLEANUP(cost_table_destroy_at) struct cost_table *table = NULL;
+	CLEANUP(count_output_deinit) struct count_output output = { 0 };
+	CLEANUP(runtime_switches_deinit) struct runtime_switches switches = { 0 };
+	struct count_result result;
+
+	TRY(options.cpu ? cost_table_open(options.cpu, warnings, &table) :
+			  cost_table_for_cpu(architecture_of_host(), NULL, warnings, &table));
+	TRY(count_output_open(&output, options.output));
+	turn_on_jit_output(&switches, run->command, output.jit_link);
+	run->settings = switches.settings.items;
+	VECTOR_PUSH(&options.chosen, NULL);
+	TRY(count_program(run, table, options.chosen.items, &output, &result, warnings));
+	runtime_switches_tidy(output.jit_folder.path);
+	if (run->fatal_signal)
+		warnings_add(warnings, "%s was ended by a signal (%s), and counted until then",
+			     run->command[0], strsignal(run->fatal_signal));
+	say_warnings(warnings);
+	if (!options.is_quiet)
+		say_result(&result, table);
+	return NULL;
+}
+
+static struct error *run(struct call *call)
+{
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	struct valgrind_run valgrind = { .command = call->arguments,
+					 .starts_stopped = options.starts_stopped,
+					 .starts_not_collecting = options.starts_not_collecting };
+
+	if (call->argument_count == 0)
+		return error_usage("name the command to count");
+	if (options.wants_every_jit && options.leaves_jits_alone)
+		return error_usage("give --jit or --no-jit, not both");
+	struct error *error = count(&valgrind, &warnings);
+
+	say_warnings(&warnings);
+	call->exit_status = valgrind.exit_status;
+	return error;
+}
+
+static const struct flag flags[] = {
+	{ "output", 'o', "FILE", "write to FILE (default: " DEFAULT_OUTPUT ")",
+	  .text = &options.output },
+	{ "cpu", 0, "NAME", "use this CPU's cost table (default: the host's)",
+	  .text = &options.cpu },
+	{ "only", 0, "FUNCTION", "count only inside it; takes * and ?, and may be repeated",
+	  .parse = parse_chosen },
+	{ "toggle-collect", 0, "FUNCTION", .parse = parse_chosen },
+	{ "instr-atstart", 0, "yes|no", "no: wait for CALLGRIND_START_INSTRUMENTATION",
+	  .parse = parse_instrumenting },
+	{ "collect-atstart", 0, "yes|no", "no: wait for CALLGRIND_TOGGLE_COLLECT",
+	  .parse = parse_collecting },
+	{ "jit", .help = "turn on runtimes' JIT output even if the command names none",
+	  .is_set = &options.wants_every_jit },
+	{ "no-jit", .help = "add nothing to the program's environment",
+	  .is_set = &options.leaves_jits_alone },
+	{ "quiet", 'q', .help = "print only warnings and errors", .is_set = &options.is_quiet },
+	{ 0 },
+};
+
+const struct command count_command = {
+	.name = "count",
+	.summary = "count a program's instructions and Cy exactly, under Valgrind",
+	.usage = "[-o FILE] [--cpu NAME] [--only FUNCTION] [--] COMMAND...",
+	.description =
+		"Runs the command and its children under Valgrind, and writes a Callgrind file\n"
+		"with two events: Ir, the instructions executed, and Cy, their estimated cost in\n"
+		"hundredths of a cycle. A deterministic program gives the same figures each time.\n",
+	.examples = "perfcy count -- gzip -k big.tar\n"
+		    "perfcy count --cpu znver4 --only 'bench_*' -- ./benchmarks\n"
+		    "perfcy report -i callgrind.out --children\n",
+	.flags = flags,
+	.runs_a_program = true,
+	.run = run,
+};

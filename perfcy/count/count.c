@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/count.h"
+
+#include "base/text.h"
+#include "count/callgrind_reader.h"
+#include "count/callgrind_writer.h"
+#include "count/naming.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+/* A socket's whole path must fit in 108 bytes. */
+#define LONGEST_TEMPORARY_FOLDER 80
+
+static struct error *make_private_folder(struct count_output *output)
+{
+	const char *parent = getenv("TMPDIR");
+
+	if (!parent || parent[0] != '/' || strlen(parent) > LONGEST_TEMPORARY_FOLDER)
+		parent = "/tmp";
+	AUTO_FREE char *folder = path_join(parent, "perfcy-XXXXXX");
+
+	if (!mkdtemp(folder))
+		return error_errno(errno, "cannot make a folder in %s", parent);
+	output->private_folder = TAKE(folder);
+	return NULL;
+}
+
+static struct error *make_jit_folder(struct count_output *output, const char *path)
+{
+	/* Output to a pipe or device has nowhere to keep them. */
+	AUTO_FREE char *unkept = path_join(output->private_folder, "unkept");
+	AUTO_FREE char *name = jit_folder_new_name();
+
+	TRY(jit_folder_create(&output->jit_folder, output->file.temporary_path ? path : unkept,
+			      name));
+	output->jit_link = path_join(output->private_folder, "jit");
+	if (symlink(output->jit_folder.path, output->jit_link) < 0)
+		return error_errno(errno, "cannot make %s", output->jit_link);
+	return NULL;
+}
+
+struct error *count_output_open(struct count_output *output, const char *path)
+{
+	TRY(output_file_open(&output->file, path, 0666));
+	TRY(make_private_folder(output));
+	return make_jit_folder(output, path);
+}
+
+void count_output_deinit(struct count_output *output)
+{
+	if (output->jit_folder.path && output->file.temporary_path)
+		remove_tree(output->jit_folder.path);
+	jit_folder_prune(&output->jit_folder);
+	jit_folder_deinit(&output->jit_folder);
+	if (output->private_folder)
+		remove_tree(output->private_folder);
+	output_file_deinit(&output->file);
+	free(TAKE(output->private_folder));
+	free(TAKE(output->jit_link));
+}
+
+/* Only that of the file being replaced: one that was renamed still needs its own. */
+static void find_old_jit_folder(const char *path, struct jit_folder *folder)
+{
+	CLEANUP(input_file_deinit) struct input_file input = { 0 };
+	CLEANUP(callgrind_file_deinit) struct callgrind_file old = { 0 };
+
+	if (warnings_absorb(NULL, input_file_open_regular(&input, path)))
+		return;
+	warnings_absorb(NULL,
+			callgrind_parse(&old, input.data, MIN(input.size, 1 << 20), "", NULL));
+	jit_folder_init(folder, path, old.jit_folder);
+	AUTO_FREE char *own = xasprintf("/%s.jit/%s", path_basename(path), old.jit_folder ?: "");
+
+	/* The old file may itself be a copy of another, whose folder this is. */
+	if (folder->path && !text_ends_with(folder->path, own))
+		jit_folder_deinit(folder);
+}
+
+static struct error *commit(struct count_output *output, struct callgrind_file *file)
+{
+	CLEANUP(jit_folder_deinit) struct jit_folder old = { 0 };
+
+	if (output->file.temporary_path) {
+		find_old_jit_folder(output->file.path, &old);
+		if (jit_folder_has_files(&output->jit_folder))
+			file->jit_folder = path_basename(output->jit_folder.path);
+	}
+	callgrind_write(file, output->file.stream);
+	TRY(output_file_commit(&output->file));
+	if (old.path)
+		remove_tree(old.path);
+	return NULL;
+}
+
+static const char *command_line(struct callgrind_file *file, char *const *command)
+{
+	CLEANUP(buffer_deinit) struct buffer line = { 0 };
+
+	for (; *command; command++) {
+		buffer_add_text(&line, line.size ? " " : "");
+		buffer_add_shell_word(&line, *command);
+	}
+	return callgrind_keep_text(file, buffer_text(&line));
+}
+
+static void warn_of_gaps(const struct sites *sites, const struct valgrind_run *run, uint64_t total,
+			 struct warnings *warnings)
+{
+	if (sites->unknown_instructions)
+		warnings_add(warnings,
+			     "%" PRIu64 " executed instruction%s (%.2g%%) had no row in the cost "
+			     "table %s, and got the cost of a like one or one cycle",
+			     sites->unknown_instructions, plural(sites->unknown_instructions),
+			     100.0 * (double)sites->unknown_instructions / (double)total,
+			     cost_table_name(sites->table));
+	if (!total && *sites->chosen_patterns)
+		warnings_add(
+			warnings,
+			"nothing was counted, because no native function that matches '%s' was "
+			"called; it may have been inlined, or its symbol stripped",
+			*sites->chosen_patterns);
+	else if (!total && (run->starts_stopped || run->starts_not_collecting))
+		warnings_add(warnings, "nothing was counted, because the program never used %s",
+			     run->starts_stopped ? "CALLGRIND_START_INSTRUMENTATION" :
+						   "CALLGRIND_TOGGLE_COLLECT");
+}
+
+static size_t count_processes(const struct sites *sites)
+{
+	CLEANUP(pair_table_deinit) struct pair_table pids = { 0 };
+
+	VECTOR_FOR_EACH (image, &sites->images)
+		if (image->pid)
+			pair_table_intern(&pids, image->pid, 0);
+	return pids.count;
+}
+
+struct error *count_program(struct valgrind_run *run, struct cost_table *table,
+			    const char *const *chosen, struct count_output *output,
+			    struct count_result *result, struct warnings *warnings)
+{
+	CLEANUP(sites_deinit) struct sites sites = { table, chosen };
+	CLEANUP(callgrind_file_deinit)
+	struct callgrind_file file = { .table = cost_table_name(table),
+				       .table_origin = cost_table_origin(table),
+				       .architecture = cost_table_architecture(table) };
+	time_t start = time(NULL) - 1; /* files' times come from a coarser clock */
+
+	if (file.architecture != architecture_of_host())
+		return error_usage("the cost table %s is for %s, but programs here are %s",
+				   file.table, architecture_name(file.architecture),
+				   architecture_name(architecture_of_host()));
+	run->private_folder = output->private_folder;
+	run->starts_not_collecting |= *chosen != NULL;
+	TRY(valgrind_run(run, &sites, warnings));
+	name_sites(&sites, output->jit_folder.path, start, &file, warnings);
+	file.command = command_line(&file, run->command);
+	*result = (struct count_result){ { callgrind_total(&file, 0), callgrind_total(&file, 1) },
+					 count_processes(&sites) };
+	warn_of_gaps(&sites, run, result->total.instructions, warnings);
+	return commit(output, &file);
+}

@@ -1,0 +1,35 @@
+perfcy_libperfcy_a_SOURCES += %D%/callgrind.c %D%/callgrind.h
+perfcy_libperfcy_a_SOURCES += %D%/callgrind_reader.c %D%/callgrind_reader.h
+perfcy_libperfcy_a_SOURCES += %D%/callgrind_writer.c %D%/callgrind_writer.h
+perfcy_libperfcy_a_SOURCES += %D%/cannot_run.c %D%/cannot_run.h
+perfcy_libperfcy_a_SOURCES += %D%/count.c %D%/count.h
+perfcy_libperfcy_a_SOURCES += %D%/ledger.c %D%/ledger.h
+perfcy_libperfcy_a_SOURCES += %D%/naming.c %D%/naming.h
+perfcy_libperfcy_a_SOURCES += %D%/process.c %D%/process.h
+perfcy_libperfcy_a_SOURCES += %D%/sites.c %D%/sites.h
+perfcy_libperfcy_a_SOURCES += %D%/valgrind.c %D%/valgrind.h
+perfcy_libperfcy_a_SOURCES += %D%/protocol.h
+
+# The Valgrind tool runs without libc at a fixed address, so it has rules of its own: the builder's
+# flags for hardening, sanitizers and link-time optimisation would all break it.
+VALGRIND_TOOL_MODULES = %D%/tool/calls %D%/tool/channel %D%/tool/frames %D%/tool/instrument \
+	%D%/tool/links %D%/tool/stacks
+VALGRIND_TOOL_C = %D%/tool/main.c $(VALGRIND_TOOL_MODULES:=.c)
+VALGRIND_TOOL_H = $(VALGRIND_TOOL_MODULES:=.h)
+EXTRA_DIST += $(VALGRIND_TOOL_C) $(VALGRIND_TOOL_H)
+
+if HAVE_VALGRIND
+VALGRIND_TOOL = %D%/tool/perfcy-$(VALGRIND_PLATFORM)
+valgrind_tooldir = $(pkglibdir)
+valgrind_tool_SCRIPTS = $(VALGRIND_TOOL)
+CLEANFILES += $(VALGRIND_TOOL)
+LINT_CPPFLAGS += $(VALGRIND_CPPFLAGS)
+
+$(VALGRIND_TOOL): $(VALGRIND_TOOL_C) $(VALGRIND_TOOL_H) %D%/protocol.h config.h
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && \
+	$(CC) -std=gnu11 -O2 -g $(WARNING_CFLAGS) -I$(top_srcdir)/perfcy $(VALGRIND_CPPFLAGS) \
+		-U_FORTIFY_SOURCE -ffreestanding -fno-stack-protector -fno-strict-aliasing -fno-pie \
+		-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
+		-Wl,-Ttext-segment=$(VALGRIND_ADDRESS) -Wl,--wrap=vgPlain_di_notify_mmap \
+		-o $@ $(VALGRIND_TOOL_C:%=$(top_srcdir)/%) $(VALGRIND_LIBS)
+endif

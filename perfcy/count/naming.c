@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/naming.h"
+
+#include "base/file.h"
+#include "base/phase.h"
+#include "base/text.h"
+#include "code/jit_code.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+struct naming {
+	const struct sites *sites;
+	const char *jit_folder;
+	time_t since;
+	struct callgrind_file *file;
+	struct warnings *warnings;
+	struct binary **binaries; /* by object; NULL for one that can no longer be read */
+	struct jit_code **jit_codes; /* by image */
+	struct string_table gathered; /* the paths of JIT files, where they were written */
+	VECTOR(const char *) gathered_paths;
+	struct pair_table functions; /* a counted function's index, or a jit_function's address */
+	uint32_t jit_object;
+	uint64_t unnamed_instructions;
+};
+
+enum function_kind { FUNCTION_NATIVE, FUNCTION_JIT, FUNCTION_UNNAMED };
+
+/* Runtimes litter /tmp and the working folder. A process that still runs keeps its file, though. */
+static struct error *bring_into_folder(const char *from, const char *to, uint32_t pid)
+{
+	CLEANUP(input_file_deinit) struct input_file file = { 0 };
+	bool has_ended = kill((pid_t)pid, 0) < 0 && errno == ESRCH;
+
+	if (has_ended && rename(from, to) == 0)
+		return NULL;
+	TRY(input_file_open_regular(&file, from));
+	TRY(write_file(to, file.data, file.size, 0600));
+	if (has_ended)
+		unlink(from);
+	return NULL;
+}
+
+/* Where the file is kept; NULL if it is not one that this run wrote. */
+static const char *gather(struct naming *naming, const char *path, uint32_t pid)
+{
+	uint32_t index = string_table_intern(&naming->gathered, path, strlen(path));
+	struct stat status, other;
+
+	if (index < naming->gathered_paths.count)
+		return naming->gathered_paths.items[index];
+	if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
+	    status.st_mtime < naming->since)
+		return *VECTOR_PUSH(&naming->gathered_paths, NULL);
+	AUTO_FREE char *kept = path_join(naming->jit_folder, path_basename(path));
+	bool is_taken = lstat(kept, &other) == 0;
+	bool is_there = is_taken && other.st_ino == status.st_ino && other.st_dev == status.st_dev;
+
+	if (is_taken && !is_there) {
+		free(kept);
+		kept = xasprintf("%s/%u-%s", naming->jit_folder, index, path_basename(path));
+	}
+	bool is_lost =
+		!is_there && warnings_absorb(naming->warnings, bring_into_folder(path, kept, pid));
+
+	return *VECTOR_PUSH(&naming->gathered_paths,
+			    is_lost ? NULL : callgrind_keep_text(naming->file, kept));
+}
+
+static struct jit_code *read_jit_code(struct naming *naming, const struct counted_image *image)
+{
+	AUTO_FREE char *map = xasprintf("/tmp/perf-%u.map", image->pid);
+	struct jit_code *code = jit_code_create();
+	struct warnings *warnings = naming->warnings;
+	const char *kept;
+
+	VECTOR_FOR_EACH (path, &image->jitdumps)
+		if ((kept = gather(naming, *path, image->pid)))
+			warnings_absorb(warnings, jit_code_add_dump(code, kept, warnings));
+	if ((kept = gather(naming, map, image->pid)))
+		warnings_absorb(warnings, jit_code_add_map(code, kept, warnings));
+	return code;
+}
+
+/* Gives NULL unless the function is new, when the caller fills it in. */
+static struct callgrind_function *find_function(struct naming *naming, uint64_t identity,
+						enum function_kind kind, uint32_t *index)
+{
+	*index = pair_table_intern(&naming->functions, identity, kind);
+	if (*index < naming->file->functions.count)
+		return NULL;
+	return VECTOR_PUSH(&naming->file->functions, (struct callgrind_function){ 0 });
+}
+
+static struct source_frame native_line(struct naming *naming, uint32_t object, uint64_t address)
+{
+	struct source_frame line = { 0 };
+
+	if (naming->binaries[object] && binary_line_at(naming->binaries[object], address, &line))
+		line.file = callgrind_keep_text(naming->file, line.file);
+	return line;
+}
+
+static struct callgrind_position native_position(struct naming *naming, const struct site *site)
+{
+	const struct counted_function *counted = &naming->sites->functions.items[site->function];
+	struct source_frame line = native_line(naming, counted->object, site->address);
+	struct callgrind_position position = { 0, line.line, line.file, site->address };
+	struct callgrind_function *function =
+		find_function(naming, site->function, FUNCTION_NATIVE, &position.function);
+
+	if (function)
+		*function = (struct callgrind_function){
+			callgrind_keep_text(naming->file, counted->name),
+			native_line(naming, counted->object, counted->start).file, counted->object,
+			counted->start, counted->size
+		};
+	return position;
+}
+
+static struct callgrind_position jit_position(struct naming *naming, struct jit_code *code,
+					      const struct jit_function *jit, uint64_t offset)
+{
+	struct callgrind_file *file = naming->file;
+	struct callgrind_position position = { .address = jit->address + offset };
+	struct callgrind_function *function =
+		find_function(naming, (uintptr_t)jit, FUNCTION_JIT, &position.function);
+	size_t count, low = 0;
+	const struct jit_line *lines = jit_code_lines(code, jit, &count);
+
+	for (size_t high = count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (lines[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low) {
+		position.line = lines[low - 1].line;
+		position.file = callgrind_keep_text(file, lines[low - 1].file);
+	}
+	if (!function)
+		return position;
+	*function = (struct callgrind_function){ callgrind_keep_text(file, jit->name),
+						 NULL,
+						 naming->jit_object,
+						 jit->address,
+						 jit->size,
+						 callgrind_keep_text(
+							 file, path_basename(jit->source_path)),
+						 jit->time };
+	for (size_t i = 0; i < count && !function->file; i++)
+		function->file = callgrind_keep_text(file, lines[i].file);
+	return position;
+}
+
+/* A forked process runs its parent's code, and may go on writing to its parent's jitdump. */
+static struct callgrind_position generated_position(struct naming *naming, const struct site *site)
+{
+	struct callgrind_position position = { .address = site->address };
+
+	for (uint32_t image = site->image; image != NO_INDEX;
+	     image = naming->sites->images.items[image].parent) {
+		struct jit_code *code = naming->jit_codes[image];
+		const struct jit_placement *placement =
+			jit_code_find(code, site->address, site->time, &ALL_TIME);
+
+		if (placement)
+			return jit_position(naming, code, placement->function,
+					    site->address - placement->address);
+	}
+	struct callgrind_function *function =
+		find_function(naming, 0, FUNCTION_UNNAMED, &position.function);
+
+	if (function)
+		*function = (struct callgrind_function){ "[unnamed generated code]",
+							 .object = naming->jit_object };
+	return position;
+}
+
+static struct callgrind_position position_of(struct naming *naming, uint32_t index)
+{
+	const struct site *site = &naming->sites->all.items[index];
+
+	return site->function == NO_INDEX ? generated_position(naming, site) :
+					    native_position(naming, site);
+}
+
+static void add_entry(struct naming *naming, struct callgrind_entry entry, struct count_cost cost)
+{
+	callgrind_add_entry(naming->file, entry,
+			    (int64_t[]){ (int64_t)cost.instructions, (int64_t)cost.cy });
+}
+
+static void add_entries(struct naming *naming)
+{
+	const struct sites *sites = naming->sites;
+
+	VECTOR_FOR_EACH (site, &sites->all) {
+		if (!site->cost.instructions)
+			continue;
+		struct callgrind_entry entry = { position_of(naming, site - sites->all.items),
+						 .callee.function = NO_INDEX };
+
+		add_entry(naming, entry, site->cost);
+		if (!naming->file->functions.items[entry.at.function].size)
+			naming->unnamed_instructions += site->cost.instructions;
+	}
+	VECTOR_FOR_EACH (arc, &sites->arcs) {
+		struct callgrind_entry entry = { .at = position_of(naming, arc->from),
+						 .calls = arc->calls };
+
+		entry.callee = position_of(naming, arc->to);
+		/* Only now is it known that generated code called a part of itself. */
+		bool is_inside = sites->all.items[arc->to].function == NO_INDEX &&
+				 entry.at.function == entry.callee.function;
+
+		add_entry(naming, entry, is_inside ? (struct count_cost){ 0 } : arc->cost);
+	}
+}
+
+static void add_objects(struct naming *naming)
+{
+	struct callgrind_file *file = naming->file;
+
+	VECTOR_FOR_EACH (counted, &naming->sites->objects) {
+		struct callgrind_object object = { 0 };
+
+		if (counted->binary) {
+			object.path = callgrind_keep_text(file, binary_path(counted->binary));
+			object.build_id = *binary_build_id(counted->binary);
+			if (sites_object_is_intact(counted))
+				naming->binaries[file->objects.count] = counted->binary;
+		}
+		VECTOR_PUSH(&file->objects, object);
+	}
+	naming->jit_object = file->objects.count;
+	VECTOR_PUSH(&file->objects, (struct callgrind_object){ CALLGRIND_JIT_OBJECT });
+}
+
+void name_sites(const struct sites *sites, const char *jit_folder, time_t since,
+		struct callgrind_file *file, struct warnings *warnings)
+{
+	PHASE("name the code");
+	struct naming naming = { sites, jit_folder, since, file, warnings };
+
+	naming.binaries = xcalloc(sites->objects.count + 1, sizeof(*naming.binaries));
+	naming.jit_codes = xcalloc(sites->images.count + 1, sizeof(*naming.jit_codes));
+	VECTOR_PUSH(&file->events, "Ir");
+	VECTOR_PUSH(&file->events, "Cy");
+	for (size_t i = 0; i < sites->images.count; i++)
+		naming.jit_codes[i] = read_jit_code(&naming, &sites->images.items[i]);
+	add_objects(&naming);
+	add_entries(&naming);
+	double unnamed =
+		(double)naming.unnamed_instructions / (double)MAX(callgrind_total(file, 0), 1);
+
+	if (unnamed >= 0.01)
+		warnings_add(warnings,
+			     "%.0f%% of the instructions ran in generated code that has no name; "
+			     "give --jit, or have the runtime write a jitdump or a perf map",
+			     100 * unnamed);
+	for (size_t i = 0; i < sites->images.count; i++)
+		jit_code_destroy_at(&naming.jit_codes[i]);
+	free(naming.jit_codes);
+	free(naming.binaries);
+	string_table_deinit(&naming.gathered);
+	VECTOR_DEINIT(&naming.gathered_paths);
+	pair_table_deinit(&naming.functions);
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gives each counted site its function, file and line. */
+#pragma once
+
+#include "count/callgrind.h"
+#include "count/sites.h"
+
+/*
+ * Fills the file's events, objects, functions and entries. The processes' jitdumps and perf maps
+ * are moved into jit_folder, which exists; files older than since are another process's.
+ */
+void name_sites(const struct sites *sites, const char *jit_folder, time_t since,
+		struct callgrind_file *file, struct warnings *warnings);

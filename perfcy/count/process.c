@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/process.h"
+
+#include "base/file.h"
+#include "count/cannot_run.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+struct message {
+	struct count_request request;
+	union {
+		struct count_instruction instructions[COUNT_MOST_INSTRUCTIONS];
+		char bytes[COUNT_MOST_INSTRUCTIONS * sizeof(struct count_instruction) +
+			   COUNT_MOST_PATH + 1];
+	};
+	const char *path;
+};
+
+/* Where a request's code lies. */
+struct location {
+	uint32_t object; /* NO_INDEX for generated code */
+	uint64_t bias; /* from the object's addresses to the process's */
+	uint64_t time;
+};
+
+struct process *process_create(int socket, struct sites *sites, struct warnings *warnings)
+{
+	struct process *process = xcalloc(1, sizeof(*process));
+
+	*process = (struct process){ socket, sites, warnings, .image = sites->images.count };
+	VECTOR_PUSH(&sites->images, (struct counted_image){ .parent = NO_INDEX });
+	return process;
+}
+
+void process_finish(struct process *process)
+{
+	close(process->socket);
+	if (process->has_started) {
+		ledger_harvest(&process->ledger, process->sites);
+		if (process->ledger.region->has_overflowed)
+			warnings_add(process->warnings,
+				     "a process had more code or deeper calls than can be counted, "
+				     "so some are missing");
+	}
+	ledger_deinit(&process->ledger);
+	string_table_deinit(&process->paths);
+	VECTOR_DEINIT(&process->objects);
+	free(process);
+}
+
+static bool send_reply(struct process *process, const struct count_reply *reply, size_t price_count,
+		       const int *descriptors, size_t descriptor_count)
+{
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(2 * sizeof(int))];
+	} control = { .room = { 0 } };
+	struct iovec data = { (void *)reply, offsetof(struct count_reply, prices) +
+						     price_count * sizeof(reply->prices[0]) };
+	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
+
+	if (descriptor_count) {
+		control.header =
+			(struct cmsghdr){ .cmsg_len = CMSG_LEN(descriptor_count * sizeof(int)),
+					  .cmsg_level = SOL_SOCKET,
+					  .cmsg_type = SCM_RIGHTS };
+		memcpy(CMSG_DATA(&control.header), descriptors, descriptor_count * sizeof(int));
+		message.msg_control = &control;
+		message.msg_controllen = sizeof(control);
+	}
+	return TEMP_FAILURE_RETRY(sendmsg(process->socket, &message, MSG_NOSIGNAL)) > 0;
+}
+
+static const struct count_reply empty_reply;
+
+static bool greet(struct process *process, uint64_t version)
+{
+	CLEANUP(close_descriptor_at) int memory = -1;
+
+	if (version != COUNT_PROTOCOL_VERSION) {
+		warnings_add(process->warnings,
+			     "the Valgrind tool is of another version of perfcy");
+		return false;
+	}
+	return !warnings_absorb(process->warnings, ledger_open(&process->ledger, NULL, &memory)) &&
+	       send_reply(process, &empty_reply, 0, &memory, 1);
+}
+
+static bool prepare_fork(struct process *process, struct process **forked)
+{
+	CLEANUP(close_descriptor_at) int memory = -1;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return !warnings_absorb(process->warnings,
+					error_errno(errno, "counting stopped at a fork"));
+	CLEANUP(close_descriptor_at) int far_end = ends[1];
+
+	*forked = process_create(ends[0], process->sites, process->warnings);
+	process->sites->images.items[(*forked)->image].parent = process->image;
+	return !warnings_absorb(process->warnings,
+				ledger_open(&(*forked)->ledger, &process->ledger, &memory)) &&
+	       send_reply(process, &empty_reply, 0, (int[]){ memory, far_end }, 2);
+}
+
+static uint32_t object_for(struct process *process, const struct message *message)
+{
+	char key[sizeof(uint64_t) + sizeof(message->bytes)];
+	size_t length = strlen(message->path);
+
+	memcpy(key, &message->request.inode, sizeof(uint64_t));
+	memcpy(key + sizeof(uint64_t), message->path, length);
+	uint32_t index = string_table_intern(&process->paths, key, sizeof(uint64_t) + length);
+
+	if (index == process->objects.count)
+		VECTOR_PUSH(&process->objects, sites_open_object(process->sites, message->path));
+	return process->objects.items[index];
+}
+
+static struct location locate(struct process *process, const struct message *message)
+{
+	uint32_t object = object_for(process, message);
+	struct timespec now;
+	uint64_t address;
+
+	if (object != NO_INDEX &&
+	    binary_address_at_offset(process->sites->objects.items[object].binary,
+				     message->request.file_offset, &address))
+		return (struct location){ object, message->request.address - address };
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (struct location){ NO_INDEX, .time = now.tv_sec * 1000000000ull + now.tv_nsec };
+}
+
+static uint32_t site_at(struct process *process, const struct location *location, uint64_t address)
+{
+	if (location->object == NO_INDEX)
+		return sites_add_generated(process->sites, process->image, address, location->time);
+	return sites_add_native(process->sites, location->object, address - location->bias);
+}
+
+static struct count_price add_line(struct process *process, const struct location *location,
+				   const struct count_instruction *instruction)
+{
+	struct ledger_line line = {
+		site_at(process, location, instruction->address),
+		MIN(instruction->counter, COUNT_MOST_COUNTERS - 2),
+		sites_price(process->sites, instruction->bytes,
+			    MIN(instruction->size, COUNT_MOST_BYTES)),
+	};
+
+	VECTOR_PUSH(&process->ledger.lines, line);
+	return (struct count_price){ line.site, line.price.cy, line.price.repeat_cy,
+				     line.price.is_repeated };
+}
+
+static bool describe_code(struct process *process, const struct message *message)
+{
+	const struct sites *sites = process->sites;
+	struct location location = locate(process, message);
+	size_t count = message->request.instruction_count;
+	struct count_reply reply = { .function = COUNT_NO_FUNCTION };
+
+	for (size_t i = 0; i < count; i++)
+		reply.prices[i] = add_line(process, &location, &message->instructions[i]);
+	reply.site = count ? reply.prices[0].site :
+			     site_at(process, &location, message->request.address);
+	if (location.object != NO_INDEX) {
+		reply.function = sites->all.items[reply.site].function;
+		const struct counted_function *function = &sites->functions.items[reply.function];
+
+		reply.function_start = function->start + location.bias;
+		reply.function_size = function->size;
+		reply.is_chosen = function->is_chosen;
+	}
+	return send_reply(process, &reply, count, NULL, 0);
+}
+
+static void note_jitdump(struct process *process, const char *path)
+{
+	struct counted_image *image = &process->sites->images.items[process->image];
+
+	VECTOR_FOR_EACH (known, &image->jitdumps)
+		if (strcmp(*known, path) == 0)
+			return;
+	VECTOR_PUSH(&image->jitdumps, arena_strdup(&process->sites->arena, path));
+}
+
+static bool note_cannot_run(struct process *process, const struct message *message)
+{
+	struct location location = locate(process, message);
+
+	if (message->request.instruction_count)
+		warn_cannot_run(process->sites,
+				site_at(process, &location, message->request.address),
+				&message->instructions[0], process->warnings);
+	return send_reply(process, &empty_reply, 0, NULL, 0);
+}
+
+static bool receive(struct process *process, struct message *message)
+{
+	size_t room = sizeof(message->request) + sizeof(message->bytes) - 1;
+	ssize_t size = TEMP_FAILURE_RETRY(recv(process->socket, message, room, 0));
+
+	if (size < (ssize_t)sizeof(message->request) ||
+	    message->request.instruction_count > COUNT_MOST_INSTRUCTIONS)
+		return false;
+	size_t body = size - sizeof(message->request);
+	size_t before_path = message->request.instruction_count * sizeof(message->instructions[0]);
+
+	message->bytes[body] = 0;
+	message->path = message->bytes + before_path;
+	return before_path <= body;
+}
+
+bool process_serve(struct process *process, struct process **forked)
+{
+	struct message message;
+
+	*forked = NULL;
+	if (!receive(process, &message))
+		return false;
+	if (!process->ledger.region)
+		return message.request.kind == COUNT_HELLO &&
+		       greet(process, message.request.address);
+	switch (message.request.kind) {
+	case COUNT_FORK:
+		return prepare_fork(process, forked);
+	case COUNT_STARTED:
+		process->sites->images.items[process->image].pid = message.request.address;
+		return process->has_started = true;
+	case COUNT_BLOCK:
+	case COUNT_PLACE:
+		return describe_code(process, &message);
+	case COUNT_JITDUMP:
+		note_jitdump(process, message.path);
+		return true;
+	case COUNT_CANNOT_RUN:
+		return note_cannot_run(process, &message);
+	case COUNT_HARVEST:
+		ledger_harvest(&process->ledger, process->sites);
+		return send_reply(process, &empty_reply, 0, NULL, 0);
+	default:
+		return false;
+	}
+}

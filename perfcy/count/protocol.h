@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What passes between perfcy and its Valgrind tool, which shares nothing else with it.
+ *
+ * Each process has a packet socket, on which it asks about code as it translates it, and a region
+ * of shared memory that holds all its counts. perfcy reads the region when the socket closes, so
+ * it does not matter how the process ends: by exit, exec or SIGKILL.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define COUNT_PROTOCOL_VERSION 1
+
+#define COUNT_MOST_INSTRUCTIONS 128 /* in a block; VEX allows 100 */
+#define COUNT_MOST_BYTES 20 /* in an instruction; a client request is the longest */
+#define COUNT_MOST_PATH 4096
+#define COUNT_MOST_THREADS 512
+#define COUNT_MOST_COUNTERS (1u << 25)
+#define COUNT_MOST_ARCS (1u << 23)
+#define COUNT_MOST_FRAMES (1u << 23)
+
+enum count_request_kind {
+	COUNT_HELLO, /* a new program; address is the version; the reply carries a region */
+	COUNT_FORK, /* the reply carries a copy of the region, and a socket, for the child */
+	COUNT_STARTED, /* the region is ready to be read; address is the pid; no reply */
+	COUNT_BLOCK, /* what do these instructions cost? */
+	COUNT_PLACE, /* what function is at the address? */
+	COUNT_JITDUMP, /* the path was mapped; no reply */
+	COUNT_CANNOT_RUN, /* the one instruction is beyond Valgrind */
+	COUNT_HARVEST, /* take the counts so far, which will then be zeroed */
+};
+
+struct count_instruction {
+	uint64_t address;
+	uint32_t counter; /* of its executions */
+	uint8_t size;
+	uint8_t bytes[COUNT_MOST_BYTES];
+};
+
+/* The instructions follow it, then the path of the mapped file, if any, and a NUL. */
+struct count_request {
+	uint32_t kind;
+	uint32_t instruction_count;
+	uint64_t address;
+	uint64_t file_offset; /* of the address */
+	uint64_t inode;
+};
+
+/* A site is perfcy's number for one instruction of one piece of code. */
+struct count_price {
+	uint32_t site;
+	uint32_t cy;
+	/*
+	 * For a repeated string instruction, the Cy of each repeat with COUNT_FRACTION_BITS. Such
+	 * an instruction ends its block, and the counter after its own is of the repeats.
+	 */
+	uint32_t repeat_cy;
+	uint32_t is_repeated;
+};
+#define COUNT_FRACTION_BITS 16
+
+#define COUNT_NO_FUNCTION UINT32_MAX /* generated code, which is named only afterwards */
+
+/* Only as many prices are sent as there were instructions. */
+struct count_reply {
+	uint32_t site; /* of the request's address */
+	uint32_t function;
+	uint64_t function_start;
+	uint64_t function_size;
+	uint32_t is_chosen; /* counting is switched on while this function runs */
+	struct count_price prices[COUNT_MOST_INSTRUCTIONS];
+};
+
+struct count_cost {
+	uint64_t instructions;
+	uint64_t cy;
+};
+
+/* Calls from one site to another. The cost leaves out those made while the callee was running. */
+struct count_arc {
+	uint32_t from, to;
+	uint64_t calls;
+	struct count_cost cost;
+};
+
+enum count_frame_kind {
+	FRAME_CALL,
+	FRAME_JUMP, /* into another function */
+	/* These two are not calls, but begin the frames of another part of the machine's stack. */
+	FRAME_STACK, /* a thread's or coroutine's */
+	FRAME_SIGNAL, /* a handler's, whose cost is not the interrupted code's */
+};
+
+struct count_frame {
+	struct count_cost entry; /* the thread's total then */
+	uint32_t arc;
+	uint8_t kind;
+	uint8_t is_outermost; /* so its cost goes to its arc */
+
+	/* The rest is the tool's own. */
+	uint32_t previous; /* the callee's next frame out; for a stack, the stack before it */
+	uint32_t previous_signal;
+	uint64_t top; /* the stack pointer once it has returned; for a stack, its highest */
+	uint64_t resume; /* the return address; for a stack, where the one before was left */
+	const struct link *link;
+};
+
+struct count_thread {
+	struct count_cost total;
+	uint32_t first_frame;
+	uint32_t depth;
+};
+
+/* Blocks add their two costs to one word, which is emptied before either part can overflow. */
+#define COUNT_PENDING_BITS 26
+
+static inline void count_add_pending(struct count_cost *total, uint64_t pending)
+{
+	total->instructions += pending & ((1u << COUNT_PENDING_BITS) - 1);
+	total->cy += pending >> COUNT_PENDING_BITS;
+}
+
+/* Most of it is never touched, and so takes no memory. */
+struct count_region {
+	uint64_t pending; /* not yet in the running thread's total */
+	uint64_t gate; /* 1 while counting, else 0 */
+	uint32_t running_thread;
+	uint32_t counter_count, arc_count, frame_count;
+	uint32_t has_overflowed;
+	struct count_thread threads[COUNT_MOST_THREADS];
+	uint64_t counters[COUNT_MOST_COUNTERS];
+	struct count_arc arcs[COUNT_MOST_ARCS];
+	struct count_frame frames[COUNT_MOST_FRAMES];
+};

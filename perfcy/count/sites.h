@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Every instruction that the counted processes have translated, with what it has cost. Native code
+ * is named at once, and is one site however many processes run it. Generated code is a new site
+ * at each translation, and is named afterwards by its process and time.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "code/binary.h"
+#include "cost/table.h"
+#include "count/protocol.h"
+
+#include <sys/stat.h>
+
+struct counted_object {
+	struct binary *binary;
+	struct stat status; /* when it was opened */
+};
+
+struct counted_function {
+	const char *name;
+	uint32_t object;
+	uint64_t start;
+	uint64_t size;
+	bool is_chosen;
+};
+
+/* One program in one process: an exec or a fork begins another. */
+struct counted_image {
+	uint32_t pid;
+	uint32_t parent; /* that it was forked from, or NO_INDEX */
+	VECTOR(const char *) jitdumps;
+};
+
+struct site {
+	uint64_t address; /* in its object, or for generated code in its process */
+	uint32_t function; /* NO_INDEX for generated code, which has the next two instead */
+	uint32_t image;
+	uint64_t time;
+	struct count_cost cost;
+};
+
+struct instruction_price {
+	uint32_t cy;
+	uint32_t repeat_cy;
+	bool is_repeated;
+	bool is_unknown;
+};
+
+/* Zeroed, with the first two members set, it is empty. */
+struct sites {
+	struct cost_table *table;
+	const char *const *chosen_patterns; /* ends with NULL */
+
+	VECTOR(struct counted_object) objects;
+	VECTOR(struct counted_function) functions;
+	VECTOR(struct counted_image) images;
+	VECTOR(struct site) all;
+	VECTOR(struct count_arc) arcs;
+	uint64_t unknown_instructions; /* executed, with no row in the table */
+
+	struct string_table object_keys, encodings;
+	struct pair_table function_keys, native_keys, arc_keys;
+	VECTOR(uint32_t) native_sites;
+	VECTOR(struct instruction_price) prices; /* by encoding */
+	struct arena arena;
+};
+
+/* NO_INDEX unless the path is an ELF file. */
+uint32_t sites_open_object(struct sites *sites, const char *path);
+/* False if the file has since been written over, which makes its binary unsafe to read. */
+bool sites_object_is_intact(const struct counted_object *object);
+uint32_t sites_add_native(struct sites *sites, uint32_t object, uint64_t address);
+uint32_t sites_add_generated(struct sites *sites, uint32_t image, uint64_t address, uint64_t time);
+struct instruction_price sites_price(struct sites *sites, const uint8_t *bytes, size_t size);
+/* Adds to the arc between the same two sites. */
+void sites_add_arc(struct sites *sites, const struct count_arc *arc);
+void sites_deinit(struct sites *sites);
+
+static inline void count_cost_add(struct count_cost *sum, struct count_cost cost)
+{
+	sum->instructions += cost.instructions;
+	sum->cy += cost.cy;
+}

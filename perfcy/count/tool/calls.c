@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/tool/calls.h"
+
+#include "count/tool/stacks.h"
+
+struct unwound {
+	Bool any_call;
+	struct departure *outermost_jump;
+};
+
+/* Pops the frames that cannot be there while the stack pointer is as given. */
+static inline struct unwound unwind_to(Addr stack_pointer)
+{
+	struct unwound unwound = { 0 };
+
+	while (running->innermost->top < stack_pointer + RETURN_ADDRESS_SIZE &&
+	       running->innermost->link) {
+		unwound.any_call |= running->innermost->kind == FRAME_CALL;
+		unwound.outermost_jump = running->innermost->link->departure;
+		frames_pop();
+	}
+	return unwound;
+}
+
+static inline void count_call(const struct link *link)
+{
+	region->arcs[link->arc].calls += region->gate;
+}
+
+void calls_on_call(struct departure *departure, Addr target, Addr stack_pointer)
+{
+	const struct link *link = links_find(departure, target);
+	Addr top = stack_pointer + RETURN_ADDRESS_SIZE;
+
+	if (UNLIKELY(running->innermost->top < top + RETURN_ADDRESS_SIZE)) {
+		if (stacks_is_above_innermost(top))
+			stacks_switch(top, True);
+		unwind_to(top);
+	}
+	frames_push_call(link, FRAME_CALL, top, departure->return_address);
+	count_call(link);
+}
+
+/* Goes back into a function whose frame is there: from its cold part, or by longjmp on arm64. */
+static Bool rejoin(const struct function *function, Addr top)
+{
+	UInt frame = function->frame;
+
+	if (frame <= running->stack ||
+	    (frame < frames_innermost_index() && running->frames[frame + 1].top > top))
+		return False;
+	while (frames_innermost_index() > frame)
+		frames_pop();
+	return True;
+}
+
+/* Control has reached another function, but neither by a call nor by the return from one. */
+static inline void arrive(const struct link *link, Addr stack_pointer, Bool is_going_back)
+{
+	const struct function *function = link->function;
+	Addr top = stack_pointer + RETURN_ADDRESS_SIZE;
+
+	if (function->is_generated && (is_going_back || link->departure->is_generated))
+		return;
+	if (!link->place->is_entry && (rejoin(function, top) || is_going_back))
+		return;
+	/* A loop of tail calls needs only one frame for each function in it. */
+	if (function->frame <= running->stack || running->frames[function->frame].top != top)
+		frames_push_call(link, FRAME_JUMP, top, 0);
+	count_call(link);
+}
+
+void calls_on_jump(struct departure *departure, Addr target, Addr stack_pointer)
+{
+	const struct link *link = links_find(departure, target);
+
+	if (UNLIKELY(departure->is_direct ? stacks_is_above_innermost(stack_pointer) :
+					    stacks_is_off_innermost(stack_pointer)))
+		stacks_switch(stack_pointer, link->place->is_entry);
+	struct unwound unwound = unwind_to(stack_pointer);
+
+	/* The dynamic linker's resolver has finished: the stub that jumped to it is the caller. */
+	if (UNLIKELY(unwound.outermost_jump && !unwound.any_call && link->place->is_entry))
+		link = links_find(unwound.outermost_jump, target);
+	arrive(link, stack_pointer, unwound.any_call);
+}
+
+/* Says whether it found the call that this returns from. */
+static inline Bool pop_returned_frames(Addr target, Addr stack_pointer)
+{
+	while (running->innermost->top <= stack_pointer && running->innermost->link) {
+		Bool is_match = running->innermost->resume == target;
+
+		frames_pop();
+		if (is_match)
+			return True;
+	}
+	return False;
+}
+
+void calls_on_return(struct departure *departure, Addr target, Addr stack_pointer)
+{
+	if (UNLIKELY(stacks_is_off_innermost(stack_pointer))) {
+		const struct link *link = links_find(departure, target);
+
+		stacks_switch(stack_pointer,
+			      link->place->is_entry && !link->function->is_generated);
+	}
+	/* Otherwise it is a jump in disguise, as in a retpoline or a coroutine's start. */
+	if (UNLIKELY(!pop_returned_frames(target, stack_pointer)) &&
+	    running->innermost->kind != FRAME_SIGNAL)
+		arrive(links_find(departure, target), stack_pointer, True);
+}
+
+void calls_on_translation(Addr address)
+{
+	struct count_frame frame = *running->innermost;
+
+	if (!frame.link || frame.link->target != address || !frame.link->place->is_stale)
+		return;
+	frames_take_pending();
+	if (frame.entry.instructions != running->shared->total.instructions)
+		return;
+	const struct link *link = links_find(frame.link->departure, address);
+
+	if (region->arcs[frame.arc].calls)
+		region->arcs[frame.arc].calls -= region->gate;
+	frames_pop();
+	frames_push_call(link, frame.kind, frame.top, frame.resume);
+	count_call(link);
+}

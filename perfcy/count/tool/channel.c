@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/tool/channel.h"
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_libcfile.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_vki.h>
+#include <pub_tool_vkiscnums.h>
+
+/* Valgrind's core has these, but its headers for tools do not. */
+SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
+		       RegWord);
+Int VG_(safe_fd)(Int descriptor); /* moves it where the program cannot close it */
+SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT size, UInt protection, Int descriptor,
+					       Off64T offset);
+
+/* Linux's, on both architectures. */
+#define SOCK_SEQPACKET 5
+#define ECONNREFUSED 111
+#define MAP_NORESERVE 0x4000
+
+#define READ_WRITE (VKI_PROT_READ | VKI_PROT_WRITE)
+
+struct descriptors {
+	Int memory;
+	Int socket;
+};
+
+struct count_region *region;
+static struct descriptors own = { -1, -1 }, for_child = { -1, -1 };
+static Bool is_region_private;
+
+static SysRes system_call(UWord number, UWord first, UWord second, UWord third, UWord fourth)
+{
+	SysRes result;
+
+	do
+		result = VG_(do_syscall)(number, first, second, third, fourth, 0, 0, 0, 0);
+	while (sr_isError(result) && sr_Err(result) == VKI_EINTR);
+	return result;
+}
+
+static void close_one(Int *descriptor)
+{
+	if (*descriptor >= 0)
+		VG_(close)(*descriptor);
+	*descriptor = -1;
+}
+
+static void close_both(struct descriptors *descriptors)
+{
+	close_one(&descriptors->memory);
+	close_one(&descriptors->socket);
+}
+
+static Bool transfer(UWord number, struct vki_msghdr *message, UWord flags)
+{
+	if (own.socket < 0)
+		return False;
+	SysRes result = system_call(number, own.socket, (UWord)message, flags, 0);
+
+	if (sr_isError(result) || sr_Res(result) == 0)
+		close_one(&own.socket);
+	return own.socket >= 0;
+}
+
+static Bool send_request(enum count_request_kind kind, Addr address,
+			 const struct count_instruction *instructions, UInt count)
+{
+	struct count_request request = { kind, count, address };
+	const NSegment *segment = kind >= COUNT_BLOCK ? VG_(am_find_nsegment)(address) : NULL;
+	const HChar *path = segment ? VG_(am_get_filename)(segment) : NULL;
+
+	if (path && VG_(strlen)(path) < COUNT_MOST_PATH) {
+		request.file_offset = address - segment->start + segment->offset;
+		request.inode = segment->ino;
+	} else {
+		path = "";
+	}
+	struct vki_iovec parts[] = { { &request, sizeof(request) },
+				     { (void *)instructions, count * sizeof(*instructions) },
+				     { (void *)path, VG_(strlen)(path) + 1 } };
+
+	return transfer(__NR_sendmsg, &(struct vki_msghdr){ .msg_iov = parts, .msg_iovlen = 3 },
+			VKI_MSG_NOSIGNAL);
+}
+
+static const struct count_reply *receive_reply(struct descriptors *passed)
+{
+	static struct count_reply reply;
+	struct {
+		struct vki_cmsghdr header;
+		Int descriptors[2];
+	} control = { .descriptors = { -1, -1 } };
+	struct vki_msghdr message = { .msg_iov = &(struct vki_iovec){ &reply, sizeof(reply) },
+				      .msg_iovlen = 1,
+				      .msg_control = passed ? &control : NULL,
+				      .msg_controllen = passed ? sizeof(control) : 0 };
+
+	if (!transfer(__NR_recvmsg, &message, 0))
+		return NULL;
+	if (passed && control.descriptors[0] >= 0)
+		passed->memory = VG_(safe_fd)(control.descriptors[0]);
+	if (passed && control.descriptors[1] >= 0)
+		passed->socket = VG_(safe_fd)(control.descriptors[1]);
+	return &reply;
+}
+
+const struct count_reply *channel_ask(enum count_request_kind kind, Addr address,
+				      const struct count_instruction *instructions, UInt count)
+{
+	return send_request(kind, address, instructions, count) ? receive_reply(NULL) : NULL;
+}
+
+void channel_tell(enum count_request_kind kind, Addr address)
+{
+	send_request(kind, address, NULL, 0);
+}
+
+static SysRes connect_to(const HChar *socket_path)
+{
+	struct vki_sockaddr_un address = { .sun_family = VKI_AF_UNIX };
+	SysRes result = system_call(__NR_socket, VKI_AF_UNIX, SOCK_SEQPACKET, 0, 0);
+
+	if (sr_isError(result))
+		return result;
+	own.socket = VG_(safe_fd)((Int)sr_Res(result));
+	VG_(strncpy)(address.sun_path, socket_path, sizeof(address.sun_path) - 1);
+	return system_call(__NR_connect, own.socket, (UWord)&address, sizeof(address), 0);
+}
+
+void channel_open(const HChar *socket_path)
+{
+	SysRes result = connect_to(socket_path);
+
+	if (!sr_isError(result) && send_request(COUNT_HELLO, COUNT_PROTOCOL_VERSION, NULL, 0) &&
+	    receive_reply(&own) && own.memory >= 0) {
+		result = VG_(am_shared_mmap_file_float_valgrind)(sizeof(*region), READ_WRITE,
+								 own.memory, 0);
+		if (!sr_isError(result)) {
+			region = (void *)sr_Res(result);
+			return;
+		}
+	}
+	close_both(&own);
+	/* A program that outlives perfcy finds the socket gone, and nobody is waiting for news. */
+	if (sr_isError(result) && sr_Err(result) != VKI_ENOENT && sr_Err(result) != ECONNREFUSED)
+		VG_(umsg)("perfcy: this process is not counted (error %lu)\n", sr_Err(result));
+}
+
+static void map_region_again(UWord sharing)
+{
+	SysRes result = VG_(do_syscall)(__NR_mmap, (UWord)region, sizeof(*region), READ_WRITE,
+					sharing | VKI_MAP_FIXED, own.memory, 0, 0, 0);
+
+	tl_assert(!sr_isError(result));
+}
+
+void channel_before_fork(void)
+{
+	close_both(&for_child); /* left over if the last fork failed */
+	if (send_request(COUNT_FORK, 0, NULL, 0) && receive_reply(&for_child) &&
+	    for_child.socket >= 0)
+		return;
+	/* Nobody reads the region any more, but two processes must not write to one. */
+	close_both(&for_child);
+	close_one(&own.socket);
+	if (!is_region_private)
+		map_region_again(VKI_MAP_PRIVATE | MAP_NORESERVE);
+	is_region_private = True;
+}
+
+void channel_after_fork_in_parent(void)
+{
+	close_both(&for_child);
+}
+
+void channel_after_fork_in_child(void)
+{
+	if (is_region_private)
+		return;
+	close_both(&own);
+	own = for_child;
+	for_child = (struct descriptors){ -1, -1 };
+	map_region_again(VKI_MAP_SHARED);
+}

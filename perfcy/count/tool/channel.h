@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The tool's end of count/protocol.h. Once perfcy has gone, every request fails and the program
+ * runs on uncounted.
+ */
+#pragma once
+
+#include "count/protocol.h"
+
+#include <pub_tool_basics.h>
+
+/* NULL if perfcy could not be reached. It keeps its address across a fork. */
+extern struct count_region *region;
+
+void channel_open(const HChar *socket_path);
+/* Asks about the code at the address. The reply lasts until the next request; NULL on failure. */
+const struct count_reply *channel_ask(enum count_request_kind kind, Addr address,
+				      const struct count_instruction *instructions, UInt count);
+/* For the requests that have no reply. */
+void channel_tell(enum count_request_kind kind, Addr address);
+
+void channel_before_fork(void);
+void channel_after_fork_in_parent(void);
+void channel_after_fork_in_child(void);

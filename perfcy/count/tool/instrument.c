@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/tool/instrument.h"
+
+#include "count/tool/calls.h"
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_vki.h>
+
+Bool instrument_with_gate;
+
+/* One block on its way through. Instructions that always run together share a counter. */
+struct translation {
+	IRSB *out;
+	Int stack_pointer_offset;
+	struct count_instruction instructions[COUNT_MOST_INSTRUCTIONS];
+	UInt count;
+	UInt done; /* how many of them have been passed */
+	struct count_reply reply;
+	Addr start, size; /* jumps to this range stay in the function */
+	IRExpr *gate; /* or NULL */
+};
+
+static IRExpr *constant(ULong value)
+{
+	return IRExpr_Const(IRConst_U64(value));
+}
+
+/* Valgrind wants flat code, in which each operand is a constant or a temporary. */
+static IRExpr *compute(struct translation *translation, IRExpr *expression)
+{
+	IRTypeEnv *types = translation->out->tyenv;
+	IRTemp temporary = newIRTemp(types, typeOfIRExpr(types, expression));
+
+	addStmtToIRSB(translation->out, IRStmt_WrTmp(temporary, expression));
+	return IRExpr_RdTmp(temporary);
+}
+
+static IRExpr *operate(struct translation *translation, IROp operation, IRExpr *left, IRExpr *right)
+{
+	return compute(translation, IRExpr_Binop(operation, left, right));
+}
+
+static IRExpr *load(struct translation *translation, const uint64_t *word)
+{
+	return compute(translation, IRExpr_Load(Iend_LE, Ity_I64, constant((Addr)word)));
+}
+
+/* Gives the word's old value. */
+static IRExpr *add_to(struct translation *translation, uint64_t *word, IRExpr *amount)
+{
+	IRExpr *old = load(translation, word);
+
+	addStmtToIRSB(translation->out, IRStmt_Store(Iend_LE, constant((Addr)word),
+						     operate(translation, Iop_Add64, old, amount)));
+	return old;
+}
+
+/* NULL stands for 1. */
+static IRExpr *multiply(struct translation *translation, IRExpr *value, IRExpr *times)
+{
+	return value && times ? operate(translation, Iop_Mul64, value, times) : value ?: times;
+}
+
+static void add_counting(struct translation *translation, UInt first)
+{
+	UInt counter = translation->instructions[first].counter;
+	ULong cost = 0;
+
+	for (UInt i = first;
+	     i < translation->count && translation->instructions[i].counter == counter; i++)
+		cost += 1 + ((ULong)translation->reply.prices[i].cy << COUNT_PENDING_BITS);
+	if (instrument_with_gate)
+		translation->gate = load(translation, &region->gate);
+	add_to(translation, &region->counters[counter], translation->gate ?: constant(1));
+	add_to(translation, &region->pending,
+	       multiply(translation, constant(cost), translation->gate));
+}
+
+/*
+ * Valgrind runs a repeated string instruction once for each repeat. A pass that goes round again
+ * gives back the instruction's own Cy and takes a repeat's instead. That is a fraction, so it takes
+ * the whole units by which the counter times the fraction goes up.
+ */
+static void add_repeat(struct translation *translation, IRExpr *guard)
+{
+	const struct count_price *price = &translation->reply.prices[translation->done - 1];
+	UInt counter = translation->instructions[translation->done - 1].counter + 1;
+	IRExpr *times =
+		multiply(translation, translation->gate,
+			 guard ? compute(translation, IRExpr_Unop(Iop_1Uto64, guard)) : NULL);
+	IRExpr *each = constant(price->repeat_cy);
+	IRExpr *cy = add_to(translation, &region->counters[counter], times ?: constant(1));
+
+	cy = operate(translation, Iop_Mul64, cy, each);
+	cy = operate(translation, Iop_And64, cy, constant((1 << COUNT_FRACTION_BITS) - 1));
+	cy = operate(translation, Iop_Add64, cy, each);
+	cy = operate(translation, Iop_Shr64, cy, IRExpr_Const(IRConst_U8(COUNT_FRACTION_BITS)));
+	cy = operate(translation, Iop_Sub64, cy, constant(price->cy));
+	cy = operate(translation, Iop_Shl64, cy, IRExpr_Const(IRConst_U8(COUNT_PENDING_BITS)));
+	add_to(translation, &region->pending, multiply(translation, cy, times));
+}
+
+static void add_helper(struct translation *translation, void *helper, IRExpr **arguments,
+		       IRExpr *guard)
+{
+	IRDirty *call = unsafeIRDirty_0_N(0, "perfcy", VG_(fnptr_to_fnentry)(helper), arguments);
+
+	if (guard)
+		call->guard = guard;
+	addStmtToIRSB(translation->out, IRStmt_Dirty(call));
+}
+
+static void add_departure(struct translation *translation, void *helper, IRExpr *target,
+			  IRExpr *guard)
+{
+	const struct count_instruction *last = &translation->instructions[translation->done - 1];
+	struct departure *departure = links_new_departure((struct departure){
+		.return_address = last->address + last->size,
+		.site = translation->reply.prices[translation->done - 1].site,
+		.is_generated = translation->reply.function == COUNT_NO_FUNCTION,
+		.is_direct = target->tag == Iex_Const,
+	});
+	IRExpr *stack_pointer =
+		compute(translation, IRExpr_Get(translation->stack_pointer_offset, Ity_I64));
+
+	add_helper(translation, helper,
+		   mkIRExprVec_3(constant((Addr)departure), target, stack_pointer), guard);
+}
+
+/* Only the block's last exit can be indirect, and that has no guard. */
+static void add_jump(struct translation *translation, IRExpr *target, IRExpr *guard)
+{
+	if (target->tag != Iex_Const) {
+		IRExpr *offset =
+			operate(translation, Iop_Sub64, target, constant(translation->start));
+
+		add_departure(
+			translation, calls_on_jump, target,
+			operate(translation, Iop_CmpLE64U, constant(translation->size), offset));
+		return;
+	}
+	Addr address = target->Iex.Const.con->Ico.U64;
+	UInt last = translation->done - 1;
+
+	if (address == translation->instructions[last].address) {
+		if (translation->reply.prices[last].is_repeated)
+			add_repeat(translation, guard);
+	} else if (address - translation->start >= translation->size) {
+		add_departure(translation, calls_on_jump, target, guard);
+	}
+}
+
+static void report_cannot_run(Addr address)
+{
+	struct count_instruction instruction = { .address = address };
+
+	while (instruction.size < VG_MAX_INSTR_SZB &&
+	       VG_(am_is_valid_for_client)(address + instruction.size, 1, VKI_PROT_READ)) {
+		instruction.bytes[instruction.size] = ((const UChar *)address)[instruction.size];
+		instruction.size++;
+	}
+	channel_ask(COUNT_CANNOT_RUN, address, &instruction, 1);
+}
+
+static void add_exit(struct translation *translation, IRJumpKind kind, IRExpr *target,
+		     IRExpr *guard)
+{
+	if (kind == Ijk_NoDecode)
+		add_helper(translation, report_cannot_run, mkIRExprVec_1(target), guard);
+	else if (!translation->done) /* Valgrind's own check for changed code comes first */
+		return;
+	else if (kind == Ijk_Call)
+		add_departure(translation, calls_on_call, target, guard);
+	else if (kind == Ijk_Ret)
+		add_departure(translation, calls_on_return, target, guard);
+	else if (kind == Ijk_Boring)
+		add_jump(translation, target, guard);
+}
+
+/* Exits that raise a signal are seldom taken, and do not get the rest a counter of its own. */
+static void list_instructions(struct translation *translation, const IRSB *block)
+{
+	Bool needs_counter = True;
+
+	for (Int i = 0; i < block->stmts_used; i++) {
+		const IRStmt *statement = block->stmts[i];
+
+		if (statement->tag == Ist_Exit && statement->Ist.Exit.jk == Ijk_Boring)
+			needs_counter = True;
+		if (statement->tag != Ist_IMark || !statement->Ist.IMark.len)
+			continue;
+		tl_assert(translation->count < COUNT_MOST_INSTRUCTIONS);
+		struct count_instruction *instruction =
+			&translation->instructions[translation->count++];
+
+		region->counter_count += needs_counter;
+		needs_counter = False;
+		instruction->address = statement->Ist.IMark.addr;
+		instruction->counter = region->counter_count - 1;
+		instruction->size = VG_MIN(statement->Ist.IMark.len, COUNT_MOST_BYTES);
+		VG_(memcpy)(instruction->bytes, (void *)instruction->address, instruction->size);
+	}
+}
+
+static Bool ask_for_prices(struct translation *translation)
+{
+	Addr address = translation->instructions[0].address;
+	const struct count_reply *reply =
+		channel_ask(COUNT_BLOCK, address, translation->instructions, translation->count);
+
+	if (!reply)
+		return False;
+	VG_(memcpy)
+	(&translation->reply, reply,
+	 (const char *)&reply->prices[translation->count] - (const char *)reply);
+	region->counter_count += reply->prices[translation->count - 1].is_repeated;
+	translation->start = reply->function_start;
+	translation->size = reply->function_size;
+	if (reply->function == COUNT_NO_FUNCTION) {
+		const NSegment *segment = VG_(am_find_nsegment)(address);
+
+		translation->start = segment->start;
+		translation->size = segment->end - segment->start + 1;
+	}
+	links_learn_place(address, reply);
+	calls_on_translation(address);
+	return True;
+}
+
+static void add_statement(struct translation *translation, IRStmt *statement)
+{
+	if (statement->tag == Ist_Exit)
+		add_exit(translation, statement->Ist.Exit.jk, IRExpr_Const(statement->Ist.Exit.dst),
+			 statement->Ist.Exit.guard);
+	addStmtToIRSB(translation->out, statement);
+	if (statement->tag != Ist_IMark || !statement->Ist.IMark.len)
+		return;
+	const struct count_instruction *instruction = &translation->instructions[translation->done];
+
+	if (!translation->done || instruction->counter != instruction[-1].counter)
+		add_counting(translation, translation->done);
+	translation->done++;
+}
+
+IRSB *instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+		 const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
+		 IRType host_word)
+{
+	static struct translation translation;
+
+	if (!region)
+		return block;
+	if (region->counter_count + COUNT_MOST_INSTRUCTIONS >= COUNT_MOST_COUNTERS) {
+		region->has_overflowed = True;
+		return block;
+	}
+	translation.count = translation.done = 0;
+	translation.gate = NULL;
+	translation.stack_pointer_offset = layout->offset_SP;
+	list_instructions(&translation, block);
+	if (translation.count && !ask_for_prices(&translation))
+		return block;
+	translation.out = deepCopyIRSBExceptStmts(block);
+	for (Int i = 0; i < block->stmts_used; i++)
+		add_statement(&translation, block->stmts[i]);
+	add_exit(&translation, block->jumpkind, block->next, NULL);
+	return translation.out;
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where calls and jumps come from and go to. Nothing here is ever freed. */
+#pragma once
+
+#include "count/tool/channel.h"
+
+struct function {
+	struct function *next; /* these two are a VgHashNode */
+	UWord key;
+	UInt frame; /* the running thread's innermost frame for it, or 0 */
+	Bool is_chosen;
+	Bool is_generated; /* its bounds are not known, so each way in counts as a function */
+};
+
+/* An address that control can go to. */
+struct place {
+	struct place *next; /* these two are a VgHashNode */
+	UWord address;
+	struct function *function;
+	UInt site;
+	Bool is_entry;
+	Bool is_stale; /* other code may lie there now */
+};
+
+/* An instruction that can leave its function. */
+struct departure {
+	const struct link *last;
+	Addr return_address;
+	UInt site;
+	Bool is_generated;
+	Bool is_direct;
+};
+
+struct link {
+	Addr target;
+	const struct place *place;
+	struct function *function;
+	struct departure *departure;
+	UInt site; /* the departure's */
+	UInt arc;
+};
+
+void links_init(void);
+/* Keeps what a reply says of the address, unless it is known. */
+void links_learn_place(Addr address, const struct count_reply *reply);
+void links_forget_place(Addr address);
+struct departure *links_new_departure(struct departure departure);
+const struct link *links_search(struct departure *departure, Addr target);
+
+static inline const struct link *links_find(struct departure *departure, Addr target)
+{
+	const struct link *last = departure->last;
+
+	if (LIKELY(last && last->target == target && !last->place->is_stale))
+		return last;
+	return departure->last = links_search(departure, target);
+}
