@@ -3,6 +3,7 @@
 #include "cmd/messages.h"
 #include "cmd/reading.h"
 #include "profile/corrections.h"
+#include "profile/guessed_stacks.h"
 #include "view/folded.h"
 #include "view/html.h"
 #include "view/pprof.h"
@@ -121,6 +122,7 @@ static struct error *export(const struct format *format, struct profile *profile
 		format->correct_skid(profile);
 	if (wants_inlines && !format->has_own_inlines)
 		profile_expand_inlines(profile);
+	profile_warn_of_guessed_stacks(profile);
 	TRY(output_file_open(&file, output, 0666));
 	TRY(format->write(file.stream, profile, &options));
 	return output_file_commit(&file);

@@ -2,6 +2,7 @@
 #include "profile/call_tree.h"
 
 #include "base/phase.h"
+#include "profile/guessed_stacks.h"
 
 struct item {
 	uint32_t node;
@@ -155,6 +156,7 @@ void call_tree_init(struct call_tree *tree, struct profile *profile,
 	struct items tops = { 0 };
 
 	*tree = (struct call_tree){ 0 };
+	profile_warn_of_guessed_stacks(profile);
 	grouper_init(&building.grouper, profile, grouping);
 	forest_init(&building.forest, profile);
 	find_tops(&building, event, &tops);

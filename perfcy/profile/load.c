@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/load.h"
 
+#include "count/callgrind_reader.h"
+#include "profile/from_callgrind.h"
 #include "profile/from_recording.h"
 #include "profile/function_code.h"
 
@@ -29,7 +31,10 @@ struct error *profile_load(const char *path, const struct load_options *options,
 	if (options->cpu)
 		TRY(cost_table_open(options->cpu, &loaded->table_notices, &loaded->table));
 	TRY(input_file_open(&file, path));
-	TRY(load_recording(loaded, &file, options));
+	if (callgrind_is_format(file.data, file.size))
+		TRY(profile_from_callgrind(loaded, &file, options));
+	else
+		TRY(load_recording(loaded, &file, options));
 	TRY(profile_check_table(loaded));
 	*profile = TAKE(loaded);
 	return NULL;

@@ -16,3 +16,5 @@ perfcy_libperfcy_a_SOURCES += %D%/rows.c %D%/rows.h
 perfcy_libperfcy_a_SOURCES += %D%/sample_stack.c %D%/sample_stack.h
 perfcy_libperfcy_a_SOURCES += %D%/selection.c %D%/selection.h
 perfcy_libperfcy_a_SOURCES += %D%/targets.c %D%/targets.h
+perfcy_libperfcy_a_SOURCES += %D%/from_callgrind.c %D%/from_callgrind.h
+perfcy_libperfcy_a_SOURCES += %D%/guessed_stacks.c %D%/guessed_stacks.h

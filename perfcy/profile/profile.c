@@ -40,6 +40,7 @@ void profile_destroy(struct profile *profile)
 	VECTOR_DEINIT(&profile->locations);
 	VECTOR_DEINIT(&profile->contexts);
 	VECTOR_DEINIT(&profile->nodes);
+	VECTOR_DEINIT(&profile->calls);
 	VECTOR_DEINIT(&profile->source_files);
 	VECTOR_DEINIT(&profile->roots);
 	warnings_deinit(&profile->warnings);

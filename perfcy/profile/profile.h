@@ -25,6 +25,7 @@ struct event {
 	bool is_cycles; /* they are hardware cycles */
 	bool has_skid; /* it names an instruction after the one that caused it */
 	bool is_skid_corrected;
+	const char *unit; /* of a count, if its name does not say; a constant */
 };
 
 enum object_kind { OBJECT_UNKNOWN, OBJECT_NATIVE, OBJECT_KERNEL, OBJECT_JIT };
@@ -100,6 +101,13 @@ struct node {
 	uint64_t weight;
 };
 
+/* What a file without stacks says of the calls from one place to a function. */
+struct profile_call {
+	uint32_t event;
+	uint32_t from, to; /* locations */
+	uint64_t weight; /* with all that the callee calls */
+};
+
 struct profile {
 	const char *path;
 	VECTOR(struct event) events;
@@ -108,6 +116,7 @@ struct profile {
 	VECTOR(struct location) locations;
 	VECTOR(struct context) contexts;
 	VECTOR(struct node) nodes;
+	VECTOR(struct profile_call) calls; /* if there are any, the stacks were guessed from them */
 	VECTOR(struct source_file *) source_files;
 	struct scope_log *scopes; /* or NULL */
 

@@ -95,15 +95,57 @@ static void add_children(struct summing *summing, uint32_t root)
 	}
 }
 
+static uint32_t row_of_call_end(struct summing *summing, uint32_t event, uint32_t location)
+{
+	uint32_t root = summing->profile->roots.items[event];
+
+	return row_of(summing, &(struct node){ root, location,
+					       summing->profile->nodes.items[root].context });
+}
+
+/*
+ * Calls give exactly what guessed stacks give roughly. A function has what the calls to it cost,
+ * as in Callgrind's viewers; a line, or what nothing calls, has its own and that of its calls.
+ */
+static void add_children_from_calls(struct summing *summing, uint32_t event, bool is_by_function)
+{
+	const struct profile *profile = summing->profile;
+	AUTO_VECTOR(uint64_t) outgoing = { 0 };
+
+	VECTOR_FOR_EACH (call, &profile->calls) {
+		if (call->event != event)
+			continue;
+		uint32_t from = row_of_call_end(summing, event, call->from);
+		uint32_t to = is_by_function ? row_of_call_end(summing, event, call->to) : NO_INDEX;
+
+		while (outgoing.count < summing->rows->rows.count)
+			VECTOR_PUSH(&outgoing, 0);
+		if (from != to && from != NO_INDEX)
+			outgoing.items[from] += call->weight;
+		if (from != to && to != NO_INDEX)
+			summing->rows->rows.items[to].children += call->weight;
+	}
+	for (size_t i = 0; i < summing->rows->rows.count; i++) {
+		struct row *row = &summing->rows->rows.items[i];
+		int64_t total = (int64_t)profile->events.items[event].total,
+			self = (int64_t)row->self;
+
+		if (!row->children)
+			row->children = row->self + (i < outgoing.count ? outgoing.items[i] : 0);
+		/* Calls that leave a row and come back into it are counted twice. */
+		row->children = MAX(MIN((int64_t)row->children, total), self);
+	}
+}
+
 static int compare_rows(const void *first, const void *second)
 {
 	const struct row *a = first;
 	const struct row *b = second;
 
-	return COMPARE(b->children, a->children)	 ?:
-		       COMPARE(b->self, a->self)	 ?:
-		       COMPARE(a->location, b->location) ?:
-							   COMPARE(a->context, b->context);
+	return COMPARE((int64_t)b->children, (int64_t)a->children) ?:
+		       COMPARE((int64_t)b->self, (int64_t)a->self) ?:
+		       COMPARE(a->location, b->location)	   ?:
+								     COMPARE(a->context, b->context);
 }
 
 void rows_init(struct rows *rows, struct profile *profile, const struct grouping *grouping,
@@ -117,7 +159,9 @@ void rows_init(struct rows *rows, struct profile *profile, const struct grouping
 	VECTOR_FOR_EACH (node, &profile->nodes)
 		if ((node->weight || node->samples) && profile_node_event(profile, node) == event)
 			add_self(&summing, node);
-	if (wants_children) {
+	if (wants_children && profile->calls.count) {
+		add_children_from_calls(&summing, event, !grouping_needs_instructions(grouping));
+	} else if (wants_children) {
 		forest_init(&summing.forest, profile);
 		for (size_t i = 0; i < profile->contexts.count; i++)
 			if (profile->contexts.items[i].event == event)

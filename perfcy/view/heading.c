@@ -62,6 +62,9 @@ void print_profile_heading(const struct terminal *terminal, struct profile *prof
 
 void print_event_heading(const struct terminal *terminal, const struct event *event)
 {
+	if (!event->samples && event->total)
+		return print_remark(terminal, "Event %s: %s %s", event->name,
+				    with_commas(event->total).text, event->unit ?: "in all");
 	print_remark(
 		terminal, "Event %s: %s sample%s, %s in all%s", event->name,
 		with_commas(event->samples).text, plural(event->samples),

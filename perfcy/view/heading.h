@@ -11,7 +11,8 @@ PRINTF_LIKE(2, 3) void print_remark(const struct terminal *terminal, const char 
 void print_profile_heading(const struct terminal *terminal, struct profile *profile);
 void print_event_heading(const struct terminal *terminal, const struct event *event);
 
+/* A Callgrind file of differences has weights below zero. */
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
-	return whole ? 100.0 * part / whole : 0;
+	return whole ? 100.0 * (double)(int64_t)part / (double)(int64_t)whole : 0;
 }

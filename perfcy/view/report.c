@@ -56,11 +56,11 @@ static void emit_row(struct section *section, const struct row *row)
 	if (section->table)
 		return add_row_cells(section, row);
 	json_begin_object(json, NULL);
-	json_put_unsigned(json, "self", row->self);
+	json_put_signed(json, "self", (int64_t)row->self);
 	json_put_real(json, "percent", percent(section, row->self));
 	json_put_unsigned(json, "samples", row->samples);
 	if (section->options->wants_children) {
-		json_put_unsigned(json, "children", row->children);
+		json_put_signed(json, "children", (int64_t)row->children);
 		json_put_real(json, "children_percent", percent(section, row->children));
 	}
 	row_fields_put_json(&section->fields, json);
@@ -119,7 +119,8 @@ static void emit_rows(struct section *section)
 	rows_init(&rows, section->profile, &options->grouping, event_index(section),
 		  options->wants_children);
 	VECTOR_FOR_EACH (row, &rows.rows) {
-		if (percent(section, MAX(row->self, row->children)) < options->percent_limit)
+		if (options->percent_limit &&
+		    percent(section, MAX(row->self, row->children)) < options->percent_limit)
 			break;
 		row_fields_describe(&section->fields, row->location, row->context);
 		emit_row(section, row);
@@ -239,7 +240,7 @@ static void put_section(struct json_writer *json, struct profile *profile,
 	json_begin_array(json, "rows");
 	emit_rows(&section);
 	json_end_array(json);
-	json_put_unsigned(json, "total", section.shown);
+	json_put_signed(json, "total", (int64_t)section.shown);
 	if (options->wants_tree) {
 		json_begin_array(json, "tree");
 		emit_tree(&section);

@@ -143,9 +143,12 @@ struct number_text with_commas(uint64_t value)
 {
 	struct number_text result = { 0 };
 	char digits[24];
-	int count = snprintf(digits, sizeof(digits), "%" PRIu64, value);
+	bool is_negative = (int64_t)value < 0; /* as in a Callgrind file of differences */
+	int count = snprintf(digits, sizeof(digits), "%" PRIu64, is_negative ? -value : value);
 	char *to = result.text;
 
+	if (is_negative)
+		*to++ = '-';
 	for (int i = 0; i < count; i++) {
 		if (i && (count - i) % 3 == 0)
 			*to++ = ',';
