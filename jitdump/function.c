@@ -216,8 +216,9 @@ static void encode_listing(struct perfcy_function *function, struct jitlib_encod
 		jitlib_add_text(out, "\n");
 		entry->line = ++encoding->code_dump_lines;
 	}
-	jitlib_add_text(out, "\n");
-	encoding->code_dump_lines++;
+	/* objdump shows five lines above a function's first, and none should be another's. */
+	jitlib_add_text(out, "\n\n\n\n");
+	encoding->code_dump_lines += 4;
 }
 
 /* Keeps the entries that got any code. */

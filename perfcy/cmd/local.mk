@@ -13,3 +13,7 @@ perfcy_perfcy_SOURCES += %D%/inject.c
 perfcy_perfcy_SOURCES += %D%/reading.c %D%/reading.h
 perfcy_perfcy_SOURCES += %D%/record.c
 perfcy_perfcy_SOURCES += %D%/report.c
+dist_man_MANS += docs/man/perfcy-record.1
+dist_man_MANS += docs/man/perfcy-inject.1
+dist_man_MANS += docs/man/perfcy-report.1
+dist_man_MANS += docs/man/perfcy-annotate.1

@@ -17,6 +17,7 @@
 /* The probe's operations a microsecond and their standard error, 8 digits each; 0 if unknown. */
 #define NOTE_SPEED "speed"
 #define NOTE_ESTIMATES "estimates"
+#define NOTE_HERTZ "hertz"
 
 /* Zeroed, there are none. */
 struct notes {

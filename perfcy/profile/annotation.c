@@ -18,8 +18,7 @@ static const char *inlined_function(struct function *function, uint64_t address)
 {
 	struct source_frame frames[2];
 
-	if (!function->object->binary ||
-	    binary_frames_at(function->object->binary, address, frames, ARRAY_SIZE(frames)) < 2)
+	if (function_frames_at(function, address, frames, ARRAY_SIZE(frames)) < 2)
 		return NULL;
 	return frames[0].function;
 }

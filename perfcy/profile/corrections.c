@@ -114,12 +114,9 @@ static void expand_location(struct expander *expander, uint32_t index)
 {
 	struct profile *profile = expander->profile;
 	struct location location = profile->locations.items[index];
-	struct binary *binary = location.function->object->binary;
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	size_t count =
-		binary && !location.function->problem ?
-			binary_frames_at(binary, location.address, frames, ARRAY_SIZE(frames)) :
-			0;
+		function_frames_at(location.function, location.address, frames, ARRAY_SIZE(frames));
 
 	expander->expansions[index] = (struct expansion){ expander->frames.count, MAX(count, 1) };
 	if (count <= 1)
@@ -132,12 +129,13 @@ static void expand_location(struct expander *expander, uint32_t index)
 		uint32_t at = profile_location(profile, function, location.address);
 		struct location *place = &profile->locations.items[at];
 
-		place->is_line_known = true;
-		place->line =
-			(struct source_line){ frame->file && frame->line ?
-						      profile_source_file(profile, 0, frame->file) :
-						      NULL,
-					      frame->line };
+		/* The innermost frame's line is the one that profile_line() finds. */
+		place->is_line_known = depth + 1 < count;
+		place->line = (struct source_line){ 0 };
+		if (place->is_line_known && frame->file && frame->line)
+			place->line =
+				(struct source_line){ profile_source_file(profile, 0, frame->file),
+						      frame->line };
 		VECTOR_PUSH(&expander->frames, at);
 	}
 }

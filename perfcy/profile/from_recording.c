@@ -61,6 +61,8 @@ static void describe(struct profile *profile, const struct header *header)
 
 	profile->architecture = machine ? architecture_from_name(machine) : architecture_of_host();
 	profile->cpu_id = cpu_id ? profile_text(profile, cpu_id) : NULL;
+	if (!span_to_u64(span_of(notes_get(&header->notes, NOTE_HERTZ) ?: ""), 10, &profile->hertz))
+		profile->hertz = 0;
 	VECTOR_FOR_EACH (event, &header->events) {
 		AUTO_FREE char *name = event_name_in_recording(&event->attr, cpu_id, event->name);
 

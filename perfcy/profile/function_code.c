@@ -216,6 +216,20 @@ struct source_line profile_line(struct profile *profile, uint32_t location)
 	return place->line;
 }
 
+size_t function_frames_at(const struct function *function, uint64_t address,
+			  struct source_frame *frames, size_t most)
+{
+	const struct jit_line *line = function->jit ? function_jit_line(function, address) : NULL;
+
+	if (function->object->binary && !function->problem)
+		return binary_frames_at(function->object->binary, address, frames, most);
+	if (!line || !line->inlined || most < 2)
+		return 0;
+	frames[0] = (struct source_frame){ line->inlined, line->file, line->line };
+	frames[1] = (struct source_frame){ function->name };
+	return 2;
+}
+
 void function_code_destroy(struct function_code *code)
 {
 	if (code && code->has_listing)

@@ -29,5 +29,12 @@ struct source_line profile_line_at(struct profile *profile, struct function *fun
 				   uint64_t address);
 struct source_line profile_line(struct profile *profile, uint32_t location);
 
+/*
+ * Innermost first; the last is the function itself. Returns how many, which is 0 if nothing is
+ * known. A JIT says only where the innermost is, so its outer frame has no line.
+ */
+size_t function_frames_at(const struct function *function, uint64_t address,
+			  struct source_frame *frames, size_t most);
+
 /* For profile_destroy(). Takes NULL too. */
 void function_code_destroy(struct function_code *code);

@@ -134,6 +134,7 @@ struct profile {
 
 	enum architecture architecture;
 	const char *cpu_id; /* or NULL */
+	uint64_t hertz; /* cycles in a second of sampled time; 0 if it was not measured */
 	struct cost_table *table; /* from --cpu, or else opened by profile_table() */
 	bool has_tried_table;
 	struct warnings table_notices;

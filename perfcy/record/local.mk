@@ -20,3 +20,4 @@ perfcy_libperfcy_a_SOURCES += %D%/sampling_attr.c %D%/sampling_attr.h
 perfcy_libperfcy_a_SOURCES += %D%/erlang_probe.c %D%/erlang_probe.h
 perfcy_libperfcy_a_SOURCES += %D%/runtime_switches.c %D%/runtime_switches.h
 perfcy_libperfcy_a_SOURCES += %D%/runtimes.c %D%/runtimes.h
+perfcy_libperfcy_a_SOURCES += %D%/clock_meter.c %D%/clock_meter.h

@@ -7,12 +7,13 @@
 #include "record/speed_probe.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
 /* How much a recorder that is killed can lose. */
-#define FLUSH_MILLISECONDS 200
+#define FLUSH_MILLISECONDS 100
 #define GRACE_MILLISECONDS 2000
 #define GRACE_STEP_MILLISECONDS 10
 
@@ -99,6 +100,35 @@ static uint64_t monotonic_now(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* Always as wide, because it is filled in after the file has been begun. */
+static void note_clock_rate(struct recorder *recorder)
+{
+	AUTO_FREE char *hertz =
+		xasprintf("%012" PRIu64, MIN(clock_meter_hertz(&recorder->clock), 999999999999));
+
+	notes_set(&recorder->header.notes, NOTE_HERTZ, hertz);
+}
+
+static void start_clock_meter(struct recorder *recorder)
+{
+	VECTOR_FOR_EACH (event, &recorder->header.events) {
+		if (!clock_meter_is_needed(&event->attr))
+			continue;
+		clock_meter_start(&recorder->clock, &event->attr, recorder->target.is_whole_system,
+				  monotonic_now());
+		note_clock_rate(recorder);
+		return;
+	}
+}
+
+static struct error *measure_clock(struct recorder *recorder)
+{
+	if (!clock_meter_poll(&recorder->clock, monotonic_now()))
+		return NULL;
+	note_clock_rate(recorder);
+	return writer_update_notes(&recorder->writer, &recorder->header);
+}
+
 static struct error *put_file_in_place(struct recorder *recorder)
 {
 	TRY(keep_as_old(recorder->path));
@@ -123,6 +153,7 @@ struct error *recorder_open(struct recorder *recorder)
 			 &recorder->header, &recorder->warnings));
 	header_describe_host(&recorder->header, recorder->command_line);
 	speed_probe_reserve_note(&recorder->header.notes);
+	start_clock_meter(recorder);
 	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
 			 &recorder->header));
 	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */
@@ -196,6 +227,7 @@ static struct error *follow(struct recorder *recorder)
 		TRY(move_records(recorder));
 		if (!sampler_has_threads(&recorder->sampler))
 			break;
+		TRY(measure_clock(recorder));
 	}
 	sampler_disable(&recorder->sampler);
 	TRY(move_records(recorder));
@@ -269,6 +301,7 @@ void recorder_deinit(struct recorder *recorder)
 {
 	child_deinit(&recorder->child);
 	sampler_close(&recorder->sampler);
+	clock_meter_deinit(&recorder->clock);
 	event_list_deinit(&recorder->sampling.events);
 	VECTOR_DEINIT(&recorder->target.processes);
 	VECTOR_FOR_EACH (setting, &recorder->settings)

@@ -142,7 +142,7 @@ static void print_source(const struct page *page, const struct block *block, siz
 	if (!own->line.file)
 		end_line(page, block, STYLE_FAINT, "(no line)");
 	else if (*text && source_file_is_code_dump(own->line.file))
-		end_line(page, block, STYLE_SOURCE, "%s%s", text, inlined ?: "");
+		end_line(page, block, STYLE_SOURCE, "%s", text);
 	else
 		end_line(page, block, STYLE_SOURCE, "%s%s%s%s",
 			 line_label(page->profile, own->line), *text ? "  " : "", text,

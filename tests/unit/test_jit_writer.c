@@ -67,9 +67,9 @@ TEST(bytecodes_in_any_order_are_listed_in_the_order_of_their_code)
 	CLEANUP(jit_code_destroy_at) struct jit_code *code = read_dump(own_file(".dump"));
 
 	assert_file_holds(own_file("-codedump.txt"),
-			  "--- FUNCTION:0 [f] ---\n[0] f\n\n--- FUNCTION:1 [g] ---\nProlog\n"
+			  "--- FUNCTION:0 [f] ---\n[0] f\n\n\n\n\n--- FUNCTION:1 [g] ---\nProlog\n"
 			  "[0] Label\n[1] Const\n[2] Add: r7\nEpilog\n[3] Beyond");
-	assert_lines(code, function_at(code, CODE_ADDRESS, time_now()), "0:5 4:7 20:8 30:9 ");
+	assert_lines(code, function_at(code, CODE_ADDRESS, time_now()), "0:8 4:10 20:11 30:12 ");
 	perfcy_jit_close(jit);
 }
 

@@ -19,7 +19,9 @@ static const char *write_recording(bool is_finished)
 	CLEANUP(writer_deinit) struct writer writer = { 0 };
 	const char *path = test_path("perf.data");
 	CLEANUP(close_descriptor_at) int descriptor = open(path, O_CREAT | O_RDWR, 0600);
-	struct map_record map = { 7, 8, 0x1000, 0x2000, .build_id = { { 1, 2 }, 2 }, .path = "/a b" };
+	struct map_record map = {
+		7, 8, 0x1000, 0x2000, .build_id = { { 1, 2 }, 2 }, .path = "/a b"
+	};
 
 	header_add_event(&header, &clock_attr)->name = xstrdup("cpu-clock:u");
 	notes_set(&header.notes, NOTE_CPU, "AuthenticAMD,25,1,1");

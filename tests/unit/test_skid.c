@@ -40,7 +40,8 @@ static const struct {
 TEST_EACH(samples_go_back_to_the_instruction_that_was_slow, ARRAY_SIZE(cases))
 {
 	CLEANUP(cost_table_destroy_at) struct cost_table *table = NULL;
-	AUTO_FREE char *path = xasprintf("%s/lut-gen/tables/x86/znver4.lut", getenv("PERFCY_SOURCE") ?: ".");
+	AUTO_FREE char *path =
+		xasprintf("%s/lut-gen/tables/x86/znver4.lut", getenv("PERFCY_SOURCE") ?: ".");
 	struct machine_code code = { (const uint8_t *)cases[_i].bytes, cases[_i].size, 0x1000 };
 	struct listing listing;
 	uint32_t blamed[MOST];
