@@ -26,6 +26,7 @@ static struct error *parse_limit(const char *text)
 
 static const struct flag flags[] = {
 	INPUT_FLAGS,
+	COUNTS_FLAGS,
 	{ "symbol", 's', "NAME", "the same as giving SYMBOL", .text = &symbol },
 	{ "event", 'e', "NAME", "the event to show (default: the one with most samples)",
 	  .text = &event_name },

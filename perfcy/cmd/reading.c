@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/reading.h"
 
+#include "profile/join.h"
 #include "view/terminal.h"
 
 #include <errno.h>
@@ -38,15 +39,32 @@ struct error *reading_parse_range(const char *text)
 	return NULL;
 }
 
+struct error *reading_parse_gigahertz(const char *text)
+{
+	TRY(parse_real(text, &reading.gigahertz));
+	if (reading.gigahertz < 0.01 || reading.gigahertz > 100)
+		return error_usage("'%s' is no clock rate in GHz, such as 3.2", text);
+	return NULL;
+}
+
+static struct error *join_counts(struct profile *profile)
+{
+	struct profile *counts;
+
+	if (reading.load.range.is_set)
+		return error_usage("counts are of a whole run, so --counts cannot go with a time range");
+	TRY(profile_load(reading.counts, &(struct load_options){ 0 }, &counts));
+	return profile_join_counts(profile, counts, reading.gigahertz * 1e9);
+}
+
 struct error *reading_load(const char *path, struct profile **profile)
 {
 	bool is_default = !path && !reading.input;
 
 	reading.load.progress = progress_show;
-	struct error *error = profile_load(path			 ?:
-						   reading.input ?:
-								   "perf.data",
-					   &reading.load, profile);
+	if (!path)
+		path = reading.input ?: "perf.data";
+	struct error *error = profile_load(path, &reading.load, profile);
 
 	progress_hide();
 	if (error && error->number == ENOENT && is_default && !path_is_regular_file("perf.data")) {
@@ -56,6 +74,8 @@ struct error *reading_load(const char *path, struct profile **profile)
 	}
 	if (!error)
 		(*profile)->prefers_source_lines = reading.prefers_source_lines;
+	if (!error && reading.counts)
+		error = join_counts(*profile);
 	if (!error && reading.load.range.is_set && !(*profile)->samples)
 		warnings_add(
 			&(*profile)->warnings,

@@ -8,6 +8,8 @@
 struct reading {
 	const char *input; /* NULL for perf.data */
 	struct load_options load;
+	const char *counts; /* the file to join with, or NULL */
+	double gigahertz;
 	bool keeps_skid;
 	bool prefers_source_lines;
 	bool has_no_pager;
@@ -28,13 +30,19 @@ extern struct reading reading;
 	  .is_set = &reading.prefers_source_lines }, \
 	{ "no-skid", 0, NULL, "leave each sample on the instruction that it named", \
 	  .is_set = &reading.keeps_skid }
+#define COUNTS_FLAGS \
+	{ "counts", 0, "FILE", "join with 'perfcy count' for measured against modelled cycles", \
+	  .text = &reading.counts }, \
+	{ "ghz", 0, "RATE", "the clock rate for --counts, if the recording has none", \
+	  .parse = reading_parse_gigahertz }
 #define PAGER_FLAGS \
 	{ "no-pager", 0, NULL, "print straight to the terminal", .is_set = &reading.has_no_pager }, \
 	{ "stdio", 0, NULL, NULL, .is_set = &reading.has_no_pager }
 /* clang-format on */
 
 MUST_CHECK struct error *reading_parse_range(const char *text);
-/* Loads path, or with NULL the input that the flags named, and shows progress. */
+MUST_CHECK struct error *reading_parse_gigahertz(const char *text);
+/* Loads path, or with NULL the input that the flags named, shows progress, and joins any counts. */
 MUST_CHECK struct error *reading_load(const char *path, struct profile **profile);
 /* The event of that name, with or without its modifiers; for NULL, the main one. */
 MUST_CHECK struct error *reading_choose_event(const struct profile *profile, const char *event_name,

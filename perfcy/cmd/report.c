@@ -54,6 +54,7 @@ static struct error *parse_call_graph(const char *text)
 
 static const struct flag flags[] = {
 	INPUT_FLAGS,
+	COUNTS_FLAGS,
 	{ "sort", 's', "KEYS", "what makes a row (default: dso,symbol)", .parse = parse_sort },
 	{ "children", 0, NULL, "add the time of everything that a row calls",
 	  .is_set = &options.wants_children },
@@ -80,6 +81,20 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
+static struct error *check_counts(void)
+{
+	const struct filter *filter = &options.grouping.filter;
+	bool has_threads = filter->comms || filter->pids || filter->tids;
+
+	for (size_t i = 0; i < options.grouping.count; i++)
+		has_threads |= options.grouping.keys[i] < KEY_DSO;
+	if (has_threads)
+		return error_usage("counts are of all threads together, so --counts cannot go with a key or filter of threads or scopes");
+	if (options.wants_children || options.wants_tree || wants_inlines)
+		return error_usage("--counts measures each function's own code, so it cannot go with --children, --inline or a tree");
+	return NULL;
+}
+
 static struct error *settle_options(const struct call *call)
 {
 	/* perf's --time takes a range. Ours takes nothing, which leaves that range as an argument.
@@ -90,7 +105,9 @@ static struct error *settle_options(const struct call *call)
 	if (call->argument_count)
 		TRY(reading_parse_range(call->arguments[0]));
 	if (!options.grouping.count)
-		TRY(parse_sort(options.wants_tree ? "symbol" : "dso,symbol"));
+		TRY(parse_sort(options.wants_tree ? "symbol" : reading.counts ? "loop" : "dso,symbol"));
+	if (reading.counts)
+		TRY(check_counts());
 	if (options.percent_limit < 0)
 		options.percent_limit = options.wants_tree && !wants_json ? TREE_PERCENT_LIMIT : 0;
 	if (options.wants_children || options.wants_tree)
@@ -124,7 +141,7 @@ static struct error *run(struct call *call)
 	TRY(reading_load(NULL, &profile));
 	warn_of_what_is_missing(profile);
 	if (!reading.keeps_skid &&
-	    (wants_inlines || grouping_needs_instructions(&options.grouping)))
+	    (wants_inlines || reading.counts || grouping_needs_instructions(&options.grouping)))
 		profile_correct_skid(profile, NULL, NULL);
 	if (wants_inlines)
 		profile_expand_inlines(profile);
@@ -155,7 +172,8 @@ const struct command report_command = {
 	.examples = "perfcy report\n"
 		    "perfcy report --sort srcline\n"
 		    "perfcy report --children --percent-limit 1\n"
-		    "perfcy report --callers --symbols memcpy\n",
+		    "perfcy report --callers --symbols memcpy\n"
+		    "perfcy report --sort loop --counts callgrind.out\n",
 	.flags = flags,
 	.most_arguments = 1,
 	.run = run,

@@ -118,3 +118,33 @@ void hot_functions_deinit(struct hot_functions *hot)
 {
 	VECTOR_DEINIT(&hot->list);
 }
+
+uint64_t annotation_weight_between(const struct annotation *annotation, size_t first, size_t count)
+{
+	uint64_t weight = 0;
+
+	for (size_t i = first; i < first + count; i++)
+		weight += annotation->instructions.items[i].weight;
+	return weight;
+}
+
+uint64_t annotation_block_weight(const struct annotation *annotation, const struct block *block)
+{
+	return annotation_weight_between(annotation, block->first, block->count);
+}
+
+uint64_t annotation_loop_weight(const struct annotation *annotation, uint32_t loop)
+{
+	const struct listing *listing = annotation->listing;
+	uint64_t weight = 0;
+
+	VECTOR_FOR_EACH (block, &listing->blocks) {
+		uint32_t at = block->loop;
+
+		while (at != NO_INDEX && at != loop)
+			at = listing->loops.items[at].parent;
+		if (at == loop)
+			weight += annotation_block_weight(annotation, block);
+	}
+	return weight;
+}

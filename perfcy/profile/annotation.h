@@ -34,6 +34,11 @@ void annotation_init(struct annotation *annotation, struct profile *profile,
 		     struct function *function, const uint64_t *weights);
 void annotation_deinit(struct annotation *annotation);
 
+/* Of count instructions from the first; of a block; and of a loop with the loops inside it. */
+uint64_t annotation_weight_between(const struct annotation *annotation, size_t first, size_t count);
+uint64_t annotation_block_weight(const struct annotation *annotation, const struct block *block);
+uint64_t annotation_loop_weight(const struct annotation *annotation, uint32_t loop);
+
 /* The named functions that have weight of their own, heaviest first. */
 struct hot_functions {
 	VECTOR(struct hot_function {

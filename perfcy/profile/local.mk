@@ -18,3 +18,5 @@ perfcy_libperfcy_a_SOURCES += %D%/selection.c %D%/selection.h
 perfcy_libperfcy_a_SOURCES += %D%/targets.c %D%/targets.h
 perfcy_libperfcy_a_SOURCES += %D%/from_callgrind.c %D%/from_callgrind.h
 perfcy_libperfcy_a_SOURCES += %D%/guessed_stacks.c %D%/guessed_stacks.h
+perfcy_libperfcy_a_SOURCES += %D%/join.c %D%/join.h
+perfcy_libperfcy_a_SOURCES += %D%/measurement.c %D%/measurement.h

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "profile/function_code.h"
+#include "profile/join.h"
 #include "profile/scope_log.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ static void destroy_code(struct profile *profile)
 
 void profile_destroy(struct profile *profile)
 {
+	join_destroy(profile->join);
 	destroy_code(profile);
 	if (profile->scopes)
 		scope_log_destroy(profile->scopes);

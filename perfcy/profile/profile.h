@@ -119,6 +119,7 @@ struct profile {
 	VECTOR(struct profile_call) calls; /* if there are any, the stacks were guessed from them */
 	VECTOR(struct source_file *) source_files;
 	struct scope_log *scopes; /* or NULL */
+	struct join *join; /* with execution counts, or NULL; see profile/join.h */
 
 	uint64_t samples; /* records, of all events */
 	uint64_t lost;

@@ -5,6 +5,7 @@
 #include "view/row_fields.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define HOTTEST_LINES 5
 #define LONGEST_UNFOLDED 200
@@ -19,37 +20,6 @@ struct page {
 	const struct listing *listing;
 	int bar_count;
 };
-
-static uint64_t weight_between(const struct annotation *annotation, size_t first, size_t count)
-{
-	uint64_t weight = 0;
-
-	for (size_t i = first; i < first + count; i++)
-		weight += annotation->instructions.items[i].weight;
-	return weight;
-}
-
-static uint64_t block_weight(const struct annotation *annotation, const struct block *block)
-{
-	return weight_between(annotation, block->first, block->count);
-}
-
-/* With the loops inside it. */
-static uint64_t loop_weight(const struct annotation *annotation, uint32_t loop)
-{
-	const struct listing *listing = annotation->listing;
-	uint64_t weight = 0;
-
-	VECTOR_FOR_EACH (block, &listing->blocks) {
-		uint32_t at = block->loop;
-
-		while (at != NO_INDEX && at != loop)
-			at = listing->loops.items[at].parent;
-		if (at == loop)
-			weight += block_weight(annotation, block);
-	}
-	return weight;
-}
 
 void annotated_print_legend(const struct terminal *terminal)
 {
@@ -95,6 +65,31 @@ static void end_line(const struct page *page, const struct block *block, enum st
 	putc('\n', page->terminal->stream);
 }
 
+/* "1,000 calls of 12.30 cycles, against 4.00 modelled; VERDICT". To be freed. */
+static char *describe_measurement(struct measurement found, const char *execution)
+{
+	uint64_t count = llround(found.executions);
+
+	if (!found.has_executions)
+		return xstrdup(found.verdict);
+	AUTO_FREE char *cycles =
+		found.has_figures ? xasprintf(" of %.2f cycles, against %.2f modelled", found.measured,
+					      found.modelled) :
+				    xstrdup("");
+
+	return xasprintf("%s %s%s%s; %s", with_commas(count).text, execution, plural(count), cycles,
+			 found.verdict);
+}
+
+static void print_loop_measurement(const struct page *page, const struct block *block)
+{
+	struct measurement found = measure_loop(page->profile, page->annotation->function, block->loop);
+	AUTO_FREE char *text = describe_measurement(found, "iteration");
+
+	fprintf(page->terminal->stream, "%*s", FIGURES_WIDTH, "");
+	end_line(page, block, STYLE_STRONG, "measured: %s", text);
+}
+
 static void print_block_heading(const struct page *page, const struct block *block)
 {
 	const struct annotation *annotation = page->annotation;
@@ -107,12 +102,14 @@ static void print_block_heading(const struct page *page, const struct block *blo
 		end_line(page, block, STYLE_STRONG,
 			 "loop %u: %.2f%%, about %.2f cycles an iteration, bound by %s",
 			 block->loop + 1,
-			 percent_of(loop_weight(annotation, block->loop), annotation->weight),
+			 percent_of(annotation_loop_weight(annotation, block->loop), annotation->weight),
 			 loop->estimate.cycles, loop->estimate.why);
+		if (page->profile->join)
+			print_loop_measurement(page, block);
 	}
 	fprintf(page->terminal->stream, "%*s", FIGURES_WIDTH, "");
 	end_line(page, block, STYLE_FAINT, "block %u: %.2f%%, about %.2f cycles, bound by %s",
-		 index, percent_of(block_weight(annotation, block), annotation->weight),
+		 index, percent_of(annotation_block_weight(annotation, block), annotation->weight),
 		 block->estimate.cycles, block->estimate.why ?: "nothing");
 }
 
@@ -133,7 +130,7 @@ static void print_source(const struct page *page, const struct block *block, siz
 
 	for (; end < block->first + block->count && is_same_line(own, &all[end]); end++)
 		cy += all[end].instruction->cy;
-	print_share(page, weight_between(page->annotation, first, end - first));
+	print_share(page, annotation_weight_between(page->annotation, first, end - first));
 	terminal_print(page->terminal, STYLE_SOURCE, "%7.2f  ", cy / 100.0);
 	const char *text = line_text(page->profile, own->line);
 	AUTO_FREE char *inlined =
@@ -204,9 +201,9 @@ static void print_code(struct page *page, bool wants_all)
 		bool heads_hot_loop =
 			block->loop != NO_INDEX &&
 			&listing->blocks.items[listing->loops.items[block->loop].header] == block &&
-			loop_weight(page->annotation, block->loop);
+			annotation_loop_weight(page->annotation, block->loop);
 
-		if (may_fold && !block_weight(page->annotation, block) && !heads_hot_loop) {
+		if (may_fold && !annotation_block_weight(page->annotation, block) && !heads_hot_loop) {
 			folded += block->count;
 			continue;
 		}
@@ -214,6 +211,23 @@ static void print_code(struct page *page, bool wants_all)
 		print_block(page, block);
 	}
 	print_fold(page, &folded);
+}
+
+static void add_measurement_cells(const struct page *page, struct source_line line,
+				  struct table *table)
+{
+	struct measurement found = measure_line(page->profile, page->annotation->function, line);
+	const double figures[] = { found.has_figures ? found.measured : NAN,
+				   found.has_executions ? found.modelled : NAN };
+
+	table_add_text(table, STYLE_PLAIN,
+		       found.has_executions ? with_commas(llround(found.executions)).text : "-");
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		if (isnan(figures[i]))
+			table_add_text(table, STYLE_FAINT, "-");
+		else
+			table_add(table, STYLE_PLAIN, "%.2f", figures[i]);
+	table_add_text(table, STYLE_PLAIN, found.verdict);
 }
 
 static void print_hottest_lines(const struct page *page)
@@ -226,6 +240,12 @@ static void print_hottest_lines(const struct page *page)
 	table_add_column(&table, "   Cy", true);
 	table_add_column(&table, "Hottest lines", false);
 	table_add_column(&table, "", false);
+	if (page->profile->join) {
+		table_add_column(&table, "Executions", true);
+		table_add_column(&table, "Measured", true);
+		table_add_column(&table, "Modelled", true);
+		table_add_column(&table, "Verdict", false);
+	}
 	for (size_t i = 0; i < MIN(annotation->lines.count, most); i++) {
 		const struct annotated_line *line = &annotation->lines.items[i];
 
@@ -238,6 +258,8 @@ static void print_hottest_lines(const struct page *page)
 			table_add_text(&table, STYLE_FAINT, "-");
 		table_add_text(&table, STYLE_PLAIN, line_label(page->profile, line->line));
 		table_add_text(&table, STYLE_SOURCE, line_text(page->profile, line->line));
+		if (page->profile->join)
+			add_measurement_cells(page, line->line, &table);
 	}
 	if (!table.cells.count)
 		return;
@@ -245,7 +267,7 @@ static void print_hottest_lines(const struct page *page)
 	putc('\n', page->terminal->stream);
 }
 
-static const char *why_no_code(const struct function *function)
+const char *annotated_why_no_code(const struct function *function)
 {
 	if (function->object->kind == OBJECT_KERNEL)
 		return "the kernel's code is not read";
@@ -266,111 +288,16 @@ void annotated_print_text(const struct terminal *terminal, struct profile *profi
 
 	putc('\n', terminal->stream);
 	terminal_print_text(terminal, STYLE_STRONG, 0, title);
-	fputs("\n\n", terminal->stream);
+	putc('\n', terminal->stream);
+	if (profile->join) {
+		AUTO_FREE char *text = describe_measurement(measure_function(profile, annotation->function), "call");
+
+		fprintf(terminal->stream, "Its own code: %s\n", text);
+	}
+	putc('\n', terminal->stream);
 	print_hottest_lines(&page);
 	if (annotation->listing)
 		print_code(&page, wants_all);
 	else
-		print_remark(terminal, "No machine code: %s", why_no_code(function));
-}
-
-static void put_line(struct json_writer *json, struct profile *profile, struct source_line line)
-{
-	json_put_text(json, "srcline", line.file ? line_label(profile, line) : NULL);
-	json_put_text(json, "source", line_text(profile, line));
-}
-
-static void put_weight(struct json_writer *json, const struct annotation *annotation,
-		       uint64_t weight)
-{
-	json_put_unsigned(json, "self", weight);
-	json_put_real(json, "percent", percent_of(weight, annotation->weight));
-}
-
-static void put_index(struct json_writer *json, const char *name, uint32_t index)
-{
-	if (index == NO_INDEX)
-		json_put_text(json, name, NULL);
-	else
-		json_put_unsigned(json, name, index);
-}
-
-static void put_instruction(struct json_writer *json, struct profile *profile,
-			    const struct annotation *annotation,
-			    const struct annotated_instruction *annotated)
-{
-	const struct instruction *instruction = annotated->instruction;
-
-	json_begin_object(json, NULL);
-	json_put_unsigned(json, "offset", instruction->address - annotation->function->address);
-	json_put_text(json, "text", instruction->text);
-	put_weight(json, annotation, annotated->weight);
-	json_put_real(json, "cy", instruction->cy / 100.0);
-	json_put_bool(json, "unknown", instruction->is_unknown);
-	json_put_bool(json, "critical", instruction->is_critical);
-	json_put_unsigned(json, "block", instruction->block);
-	put_line(json, profile, annotated->line);
-	json_put_text(json, "inlined", annotated->inlined);
-	json_put_text(json, "target", annotated->target);
-	put_index(json, "target_block", annotated->target_block);
-	json_end_object(json);
-}
-
-static void put_estimate(struct json_writer *json, const struct estimate *estimate)
-{
-	json_put_real(json, "cycles", estimate->cycles);
-	json_put_text(json, "bound", estimate->why);
-}
-
-static void put_structure(struct json_writer *json, const struct annotation *annotation)
-{
-	static const struct listing no_code;
-	const struct listing *listing = annotation->listing ?: &no_code;
-
-	json_begin_array(json, "blocks");
-	VECTOR_FOR_EACH (block, &listing->blocks) {
-		json_begin_object(json, NULL);
-		put_weight(json, annotation, block_weight(annotation, block));
-		put_estimate(json, &block->estimate);
-		put_index(json, "loop", block->loop);
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_begin_array(json, "loops");
-	VECTOR_FOR_EACH (loop, &listing->loops) {
-		json_begin_object(json, NULL);
-		put_weight(json, annotation, loop_weight(annotation, loop - listing->loops.items));
-		put_estimate(json, &loop->estimate);
-		json_put_unsigned(json, "header", loop->header);
-		json_put_unsigned(json, "depth", loop->depth);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
-
-void annotated_put_json(struct json_writer *json, struct profile *profile,
-			const struct event *event, const struct annotation *annotation)
-{
-	json_begin_object(json, NULL);
-	json_put_text(json, "symbol", annotation->function->name);
-	json_put_text(json, "dso", annotation->function->object->name);
-	json_put_unsigned(json, "self", annotation->weight);
-	json_put_real(json, "percent", percent_of(annotation->weight, event->total));
-	json_put_text(json, "why_no_code",
-		      annotation->listing ? NULL : why_no_code(annotation->function));
-	json_begin_array(json, "lines");
-	VECTOR_FOR_EACH (line, &annotation->lines) {
-		json_begin_object(json, NULL);
-		put_line(json, profile, line->line);
-		put_weight(json, annotation, line->weight);
-		json_put_real(json, "cy", line->cy / 100.0);
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_begin_array(json, "instructions");
-	VECTOR_FOR_EACH (annotated, &annotation->instructions)
-		put_instruction(json, profile, annotation, annotated);
-	json_end_array(json);
-	put_structure(json, annotation);
-	json_end_object(json);
+		print_remark(terminal, "No machine code: %s", annotated_why_no_code(function));
 }

@@ -14,3 +14,5 @@ void annotated_print_text(const struct terminal *terminal, struct profile *profi
 			  bool wants_all);
 void annotated_put_json(struct json_writer *json, struct profile *profile,
 			const struct event *event, const struct annotation *annotation);
+/* For a function whose annotation has no listing. */
+const char *annotated_why_no_code(const struct function *function);

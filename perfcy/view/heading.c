@@ -2,6 +2,7 @@
 #include "view/heading.h"
 
 #include "profile/function_code.h"
+#include "profile/join.h"
 
 #define MOST_REASONS 5
 
@@ -49,6 +50,12 @@ void print_profile_heading(const struct terminal *terminal, struct profile *prof
 			     profile->path, cost_table_name(table), cost_table_origin(table));
 	else
 		print_remark(terminal, "%s; there is no cost table for its CPU", profile->path);
+	if (profile->join && join_hertz(profile))
+		print_remark(terminal, "Measured cycles: sampled time at %.2f GHz, over the executions in %s",
+			     join_hertz(profile) / 1e9, join_counts_path(profile));
+	else if (profile->join)
+		print_remark(terminal, "Measured cycles: the hardware's, over the executions in %s",
+			     join_counts_path(profile));
 	print_unresolved(terminal, profile);
 	if (profile->lost)
 		print_remark(terminal, "Lost: %s samples", with_commas(profile->lost).text);

@@ -18,3 +18,4 @@ perfcy_libperfcy_a_SOURCES += %D%/html.c %D%/html.h
 perfcy_libperfcy_a_SOURCES += %D%/html_flame.c %D%/html_flame.h
 perfcy_libperfcy_a_SOURCES += %D%/html_page.c %D%/html_page.h
 include %D%/page/local.mk
+perfcy_libperfcy_a_SOURCES += %D%/annotated_json.c

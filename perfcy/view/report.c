@@ -3,6 +3,7 @@
 
 #include "base/phase.h"
 #include "profile/function_code.h"
+#include "profile/join.h"
 #include "view/heading.h"
 #include "view/row_fields.h"
 
@@ -110,6 +111,33 @@ static uint32_t event_index(const struct section *section)
 	return section->event - section->profile->events.items;
 }
 
+struct ranked_row {
+	double could_win;
+	size_t position;
+	struct row row;
+};
+
+static int compare_ranked(const void *first, const void *second)
+{
+	const struct ranked_row *a = first;
+	const struct ranked_row *b = second;
+
+	return COMPARE(b->could_win, a->could_win) ?: COMPARE(a->position, b->position);
+}
+
+static void rank_by_gain(const struct section *section, struct rows *rows)
+{
+	AUTO_VECTOR(struct ranked_row) ranked = { 0 };
+
+	VECTOR_FOR_EACH (row, &rows->rows)
+		VECTOR_PUSH(&ranked, (struct ranked_row){
+					     row_measurement(section->fields.measurements, row->location).could_win,
+					     ranked.count, *row });
+	VECTOR_SORT(&ranked, compare_ranked);
+	for (size_t i = 0; i < ranked.count; i++)
+		rows->rows.items[i] = ranked.items[i].row;
+}
+
 static void emit_rows(struct section *section)
 {
 	const struct report_options *options = section->options;
@@ -118,15 +146,17 @@ static void emit_rows(struct section *section)
 
 	rows_init(&rows, section->profile, &options->grouping, event_index(section),
 		  options->wants_children);
+	/* Rows of JSON are always largest first. */
+	if (section->fields.measurements && section->table)
+		rank_by_gain(section, &rows);
 	VECTOR_FOR_EACH (row, &rows.rows) {
 		if (options->percent_limit &&
 		    percent(section, MAX(row->self, row->children)) < options->percent_limit)
-			break;
+			continue;
 		row_fields_describe(&section->fields, row->location, row->context);
 		emit_row(section, row);
 	}
-	if (options->grouping.count == 1 && !options->percent_limit && !filter->symbols &&
-	    !filter->objects)
+	if (options->grouping.count == 1 && !options->percent_limit && !filter->symbols && !filter->objects && !section->fields.measurements)
 		emit_rows_without_samples(section, &rows);
 }
 
@@ -278,6 +308,8 @@ void report_print_json(FILE *stream, struct profile *profile, const struct repor
 	json_put_unsigned(&json, "cut_stacks", profile->cut_stacks);
 	put_unresolved(&json, profile);
 	json_put_text(&json, "table", table ? cost_table_name(table) : NULL);
+	if (profile->join && join_hertz(profile))
+		json_put_unsigned(&json, "hertz", join_hertz(profile));
 	json_begin_array(&json, "events");
 	VECTOR_FOR_EACH (event, &profile->events)
 		put_section(&json, profile, options, event);

@@ -4,6 +4,7 @@
 #include "profile/function_code.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Minified code has lines of megabytes. */
 #define MOST_LINE_BYTES 400
@@ -67,11 +68,14 @@ void row_fields_init(struct row_fields *fields, struct profile *profile,
 		opcode_sizes_init(&fields->opcodes, profile);
 	if (grouping_has(grouping, KEY_SCOPE))
 		sum_scopes(fields);
+	if (profile->join)
+		fields->measurements = row_measurements_create(profile, grouping);
 }
 
 void row_fields_deinit(struct row_fields *fields)
 {
 	opcode_sizes_deinit(&fields->opcodes);
+	row_measurements_destroy_at(&fields->measurements);
 	pair_table_deinit(&fields->scope_keys);
 	VECTOR_DEINIT(&fields->scope_weights);
 	VECTOR_DEINIT(&fields->fields);
@@ -180,9 +184,13 @@ static void describe_loop(struct row_fields *fields, uint32_t location)
 	uint32_t index = instruction ? listing->blocks.items[instruction->block].loop : NO_INDEX;
 	const struct loop *loop = index == NO_INDEX ? NULL : &listing->loops.items[index];
 
-	add_real(fields, "modelled", "Est. cycles/iter.", loop, loop ? loop->estimate.cycles : 0);
-	add_text(fields, "bound", "Bound", loop ? loop->estimate.why : NULL);
-	add_count(fields, "depth", "Depth", loop, loop ? loop->depth : 0);
+	/* With counts, the measurement says all this. */
+	bool is_shown = !fields->measurements;
+
+	if (is_shown)
+		add_real(fields, "modelled", "Est. cycles/iter.", loop, loop ? loop->estimate.cycles : 0);
+	add_text(fields, "bound", is_shown ? "Bound" : NULL, loop ? loop->estimate.why : NULL);
+	add_count(fields, "depth", is_shown ? "Depth" : NULL, loop, loop ? loop->depth : 0);
 	describe_start(fields, "loop", "Loop", location, listing,
 		       loop ? &listing->blocks.items[loop->header] : NULL);
 }
@@ -254,12 +262,28 @@ static void describe_key(struct row_fields *fields, enum sort_key key, uint32_t 
 	}
 }
 
+static void describe_measurement(struct row_fields *fields, uint32_t location)
+{
+	struct measurement found = row_measurement(fields->measurements, location);
+	bool is_loop = grouping_has(fields->grouping, KEY_LOOP);
+
+	add_count(fields, is_loop ? "iterations" : "executions", is_loop ? "Iterations" : "Executions",
+		  found.has_executions, llround(found.executions));
+	add_real(fields, "measured", "Measured", found.has_figures, found.measured);
+	add_real(fields, "modelled", "Modelled", found.has_executions, found.modelled);
+	VECTOR_PUSH(&fields->fields, (struct field){ "could_win", "To win", FIELD_PERCENT,
+						     !found.has_figures, .real = found.could_win });
+	add_text(fields, "verdict", "Verdict", found.verdict);
+}
+
 void row_fields_describe(struct row_fields *fields, uint32_t location, uint32_t context)
 {
 	fields->fields.count = 0;
 	for (size_t i = 0; i < fields->grouping->count; i++)
 		describe_key(fields, fields->grouping->keys[i], location,
 			     &fields->profile->contexts.items[context]);
+	if (fields->measurements)
+		describe_measurement(fields, location);
 }
 
 void row_fields_describe_opcode(struct row_fields *fields, const char *opcode)

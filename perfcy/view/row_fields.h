@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/grouping.h"
+#include "profile/measurement.h"
 #include "profile/opcodes.h"
 #include "profile/scope_log.h"
 #include "view/json.h"
@@ -33,6 +34,7 @@ struct row_fields {
 	const struct grouping *grouping;
 	uint32_t event;
 	struct opcode_sizes opcodes;
+	struct row_measurements *measurements; /* NULL without counts */
 	struct pair_table scope_keys;
 	VECTOR(uint64_t) scope_weights; /* each with the scopes inside it */
 	VECTOR(struct field) fields; /* of the row last described; the same kinds for every row */

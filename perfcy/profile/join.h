@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Samples joined with the execution counts of another run of the same work, which gives measured
+ * cycles for each instruction to set beside the model's.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Each figure is summed over all the instruction's executions. */
+struct joined_instruction {
+	double executions;
+	double samples;
+	double measured; /* cycles */
+	double modelled; /* its part of its loop's or block's estimate */
+	double excess; /* its part of what that loop or block took beyond the estimate, if much */
+	const struct estimate *estimate; /* of that loop or block */
+};
+
+struct joined_function {
+	const char *problem; /* why it has no figures, or NULL */
+	const struct listing *listing;
+	struct joined_instruction *instructions; /* one for each of the listing's */
+};
+
+/*
+ * Takes the counts over, whether it succeeds or not. hertz, unless 0, takes the place of the
+ * recording's clock rate. Correct skid before asking for any figure.
+ */
+MUST_CHECK struct error *profile_join_counts(struct profile *profile, struct profile *counts,
+					     uint64_t hertz);
+/* For profile_destroy(). Takes NULL too. */
+void join_destroy(struct join *join);
+
+/* The rest are for a profile that has been joined. */
+
+const char *join_counts_path(const struct profile *profile);
+/* 0 if the samples are of hardware cycles. */
+uint64_t join_hertz(const struct profile *profile);
+/* Of the whole profile. */
+double join_total_cycles(const struct profile *profile);
+NEVER_NULL const struct joined_function *join_function(struct profile *profile,
+						       struct function *function);

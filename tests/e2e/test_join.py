@@ -1,0 +1,98 @@
+"""Samples joined with counts: measured against modelled cycles."""
+import re
+from pathlib import Path
+
+import pytest
+
+from profiles import record_example, rows
+from support import PROGRAMS, STACKVM, WORKLOADS, compile_c, need, perfcy, perfcy_json, run, stock_perf
+
+MILLIONS = 1200
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """The flags that name a recording and counts of the loops of known cost."""
+    need("valgrind")
+    folder = tmp_path_factory.mktemp("join")
+    program = compile_c("loops.c", folder / "loops")
+    perfcy("record", "-o", folder / "perf.data", program, MILLIONS)
+    perfcy("count", "-o", folder / "counts", program, MILLIONS)
+    return "-i", folder / "perf.data", "--counts", folder / "counts"
+
+
+def loops(*flags):
+    found = perfcy_json("report", "--sort", "loop", *flags)["events"][0]["rows"]
+    return {row["symbol"]: row for row in found if row["loop"]}
+
+
+@pytest.mark.parametrize("symbol, cycles", [("twelve_cycles", 12), ("twenty_cycles", 20)])
+def test_loops_of_known_cost_are_measured_and_at_their_bound(runs, symbol, cycles):
+    row = loops(*runs)[symbol]
+    assert row["iterations"] == MILLIONS * 10**6 // cycles
+    # Sampling on a busy machine needs this margin; tests/bench/join.py holds it to 10%.
+    assert row["measured"] == pytest.approx(cycles, rel=0.25)
+    assert row["modelled"] == pytest.approx(cycles, rel=0.05)
+    assert row["verdict"] == "at its latency bound" and row["could_win"] == 0
+
+
+def test_a_pointer_chase_is_stalled_and_ranked_first(runs):
+    row = loops(*runs)["chase"]
+    assert re.fullmatch(r"stalled: [\d.]+ times slower than the model, which points to memory", row["verdict"])
+    assert row["measured"] > 5 * row["modelled"] and 0.7 * row["percent"] < row["could_win"] < row["percent"]
+    text = perfcy("report", *runs).stdout
+    assert "Measured cycles: " in text and text.index(" chase ") < text.index(" twelve_cycles ")
+
+
+def test_annotate_measures_the_function_its_loop_and_its_lines(runs):
+    text = perfcy("annotate", *runs, "chase").stdout
+    assert re.search(r"Its own code: 1 call of [\d.]+ cycles", text)
+    assert re.search(r"measured: 2,400,000 iterations of [\d.]+ cycles, against [\d.]+ modelled; stalled", text)
+    line = perfcy_json("annotate", *runs, "chase")["functions"][0]["lines"][0]
+    assert line["source"] == "at = nodes[at];" and line["executions"] == 2400000 and "stalled" in line["verdict"]
+
+
+def test_code_without_counts_or_samples_gets_no_figure(runs):
+    verdicts = {row["verdict"] for row in perfcy_json("report", "--sort", "symbol", *runs)["events"][0]["rows"]
+                if row["measured"] is None}
+    assert verdicts and all(verdict.startswith("no figure: ") for verdict in verdicts)
+    perfcy("record", "-F", 20, runs[1].with_name("loops"), MILLIONS // 4)
+    row = loops(*runs[2:])["twelve_cycles"]
+    assert row["measured"] is None and row["verdict"] == "no figure: too few samples"
+
+
+def test_code_that_differed_is_marked():
+    need("valgrind")
+    source = (WORKLOADS / "loops.c").read_text()
+    for folder, text in ("one", source), ("two", source.replace(".rept 6", ".rept 7")):
+        Path(folder).mkdir()
+        Path(folder, "loops.c").write_text(text)
+        compile_c(Path(folder, "loops.c").resolve(), f"{folder}/loops")
+    perfcy("record", "one/loops", 600)
+    perfcy("count", "two/loops", 600)
+    found = loops("--counts", "callgrind.out")
+    assert found["twenty_cycles"]["measured"] is None and found["twenty_cycles"]["iterations"] is None
+    assert found["twenty_cycles"]["verdict"] == "no figure: its code differed between the two runs"
+    assert found["twelve_cycles"]["measured"]
+
+
+def test_the_example_jit_is_measured_by_bytecode():
+    need("valgrind")
+    record_example("chase.svm")
+    perfcy("count", STACKVM, PROGRAMS / "chase.svm")
+    load = rows("srcline", "--counts", "callgrind.out", "--symbols", "hot")[0]
+    assert "Load" in load["source"] and load["executions"] == 5000000 and "stalled" in load["verdict"]
+    assert loops("--counts", "callgrind.out")["hot"]["iterations"] == 5000000
+
+
+def test_a_recording_without_a_clock_rate_needs_one_given(runs):
+    run(stock_perf("6.1"), "record", "-o", "perf.data", "-e", "cpu-clock", "-F", 999,
+        runs[1].with_name("loops"), MILLIONS // 4)
+    assert "give --ghz RATE" in perfcy("report", *runs[2:], status=1).stderr
+    slow, fast = (loops(*runs[2:], "--ghz", rate)["twelve_cycles"]["measured"] for rate in (2, 4))
+    assert fast == pytest.approx(2 * slow)
+
+
+def test_what_cannot_be_joined_is_refused(runs):
+    assert "all threads together" in perfcy("report", *runs, "--sort", "tid", status=2).stderr
+    assert "no counts of instructions" in perfcy("report", *runs[:3], runs[1], status=1).stderr
