@@ -30,7 +30,7 @@ struct join {
 	size_t weight_count;
 };
 
-/* Native code keeps its address between runs. JIT code keeps only its name and size. */
+/* Native code keeps its address between runs. JIT code keeps only its name. */
 static uint64_t function_key(const struct function *function)
 {
 	const char *name = function->jit ? function->name : function->object->name;
@@ -166,7 +166,15 @@ double join_total_cycles(const struct profile *profile)
 	return profile->join->total_cycles;
 }
 
-/* The constants and addresses in JIT code differ between runs, but its instructions must not. */
+static struct span mnemonic_of(const struct instruction *instruction)
+{
+	struct span text = span_of(instruction->text);
+	struct span mnemonic = span_next_word(&text);
+
+	return span_equals(mnemonic, "movabs") ? span_of("mov") : mnemonic;
+}
+
+/* The addresses in JIT code differ between runs, and with them the sizes of some instructions. */
 static bool is_same_code(const struct listing *first, const struct listing *second)
 {
 	if (!first || !second || first->instructions.count != second->instructions.count)
@@ -174,12 +182,10 @@ static bool is_same_code(const struct listing *first, const struct listing *seco
 	for (size_t i = 0; i < first->instructions.count; i++) {
 		const struct instruction *a = &first->instructions.items[i];
 		const struct instruction *b = &second->instructions.items[i];
-		struct span a_text = span_of(a->text);
-		struct span b_text = span_of(b->text);
-		struct span a_name = span_next_word(&a_text);
-		struct span b_name = span_next_word(&b_text);
+		struct span a_name = mnemonic_of(a);
+		struct span b_name = mnemonic_of(b);
 
-		if (a->size != b->size || a_name.length != b_name.length ||
+		if (a->block != b->block || a->loads != b->loads || a_name.length != b_name.length ||
 		    memcmp(a_name.text, b_name.text, a_name.length) != 0)
 			return false;
 	}

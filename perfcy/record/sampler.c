@@ -26,6 +26,21 @@
 DEFINE_POINTER_CLEANUP(struct perf_cpu_map, perf_cpu_map__put)
 DEFINE_POINTER_CLEANUP(struct perf_thread_map, perf_thread_map__put)
 
+#ifdef __SANITIZE_ADDRESS__
+/* libperf never frees an event's maps and ids, and gives no way to. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:perf_cpu_map__\nleak:perf_thread_map__\nleak:perf_evsel__alloc_id\nleak:xyarray__new\n";
+}
+
+const char *__lsan_default_options(void);
+const char *__lsan_default_options(void)
+{
+	return "print_suppressions=0";
+}
+#endif
+
 struct opening {
 	struct sampler *sampler;
 	struct sampling *sampling;
