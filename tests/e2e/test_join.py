@@ -30,7 +30,7 @@ def loops(*flags):
 def test_loops_of_known_cost_are_measured_and_at_their_bound(runs, symbol, cycles):
     row = loops(*runs)[symbol]
     assert row["iterations"] == MILLIONS * 10**6 // cycles
-    # Sampling on a busy machine needs this margin; tests/bench/join.py holds it to 10%.
+    # Sampling on a busy machine needs this margin; tests/bench/peers.py holds it to 10%.
     assert row["measured"] == pytest.approx(cycles, rel=0.25)
     assert row["modelled"] == pytest.approx(cycles, rel=0.05)
     assert row["verdict"] == "at its latency bound" and row["could_win"] == 0
