@@ -48,7 +48,7 @@ static struct error *refuse_symbol(const struct profile *profile, const struct h
 		return error_new("%s has no samples in '%s'; did you mean '%s'?", profile->path,
 				 symbol, suggestion.best);
 	return error_new(
-		"%s has no samples in '%s'; 'perfcy report' lists the functions that have some",
+		"%s has no samples in '%s'; 'perfcy report' lists the functions that have some, of which the kernel's cannot be annotated",
 		profile->path, symbol);
 }
 
@@ -152,6 +152,7 @@ static struct error *run(struct call *call)
 	CLEANUP(profile_destroy_at) struct profile *profile = NULL;
 
 	symbol = call->arguments[0] ?: symbol;
+	reading.load.lumps_kernel = true; /* it has no code to show */
 	TRY(reading_load(NULL, &profile));
 	struct error *error = annotate(profile);
 

@@ -114,6 +114,9 @@ static struct error *read_input(struct finishing *finishing)
 	/* Callers matter only if some may be JIT code. */
 	if (!jit_folder_has_files(&profile->folder))
 		load.stacks = STACKS_NONE;
+	/* Only the estimates need the kernel's functions: to have perf annotate list each. */
+	load.lumps_kernel = !options->wants_block_cycles &&
+			    !notes_get(&finishing->recording.header.notes, NOTE_ESTIMATES);
 	resolver_init(&finishing->resolver, profile, &finishing->recording, &finishing->processes);
 	profile_from_recording(&finishing->resolver, &load);
 	return profile_check_table(profile);

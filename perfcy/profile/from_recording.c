@@ -310,6 +310,7 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 	struct counting counting = { profile, resolver, options,
 				     wanted_range(resolver->recording, &options->range) };
 
+	resolver->lumps_kernel = options->lumps_kernel;
 	describe(profile, &resolver->recording->header);
 	profile->lost = resolver->processes->lost;
 	profile->times = (struct period){ UINT64_MAX, 0 };

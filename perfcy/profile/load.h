@@ -23,6 +23,7 @@ struct time_range {
 struct load_options {
 	enum stack_detail stacks;
 	bool wants_scopes;
+	bool lumps_kernel; /* as one function, since reading its symbols takes tens of ms */
 	struct time_range range;
 	const char *cpu; /* --cpu, or NULL for the recording's own */
 	/* Called now and then with the share of the work that is done. May be NULL. */

@@ -114,10 +114,13 @@ static void open_kernel(struct resolver *resolver)
 static struct place find_in_kernel(struct resolver *resolver, const struct mapping *mapping,
 				   uint64_t address)
 {
+	static const struct symbol whole_kernel = { .name = "(the kernel)" };
 	const struct symbol *symbol = NULL;
 	const char *module = NULL;
 
-	if (!resolver->kernel && !resolver->kernel_problem)
+	if (resolver->lumps_kernel)
+		symbol = &whole_kernel;
+	else if (!resolver->kernel && !resolver->kernel_problem)
 		open_kernel(resolver);
 	if (resolver->kernel)
 		symbol = kernel_symbol_at(resolver->kernel, address, &module);

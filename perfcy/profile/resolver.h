@@ -15,6 +15,7 @@ struct resolver {
 	VECTOR(struct resolved_address) addresses;
 	struct pair_table function_keys;
 	VECTOR(struct function *) functions;
+	bool lumps_kernel;
 	struct kernel *kernel;
 	const char *kernel_problem;
 	VECTOR(const char *) advice; /* by image, for its unnamed anonymous code; or NULL */
