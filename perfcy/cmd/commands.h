@@ -17,6 +17,7 @@
 	COMMAND(annotate) \
 	\
 	/* Compare and share. */ \
+	COMMAND(diff) \
 	COMMAND(export) \
 	\
 	/* Model. */ \

@@ -7,6 +7,7 @@ dist_man_MANS += docs/man/perfcy-jitdump.1
 perfcy_perfcy_SOURCES += %D%/list.c %D%/stat.c %D%/tables.c
 dist_man_MANS += docs/man/perfcy-list.1 docs/man/perfcy-stat.1 docs/man/perfcy-tables.1
 perfcy_perfcy_SOURCES += %D%/annotate.c
+perfcy_perfcy_SOURCES += %D%/diff.c
 perfcy_perfcy_SOURCES += %D%/export.c
 perfcy_perfcy_SOURCES += %D%/finishing.c %D%/finishing.h
 perfcy_perfcy_SOURCES += %D%/inject.c

@@ -24,6 +24,8 @@ extern struct reading reading;
 	  .text = &reading.input }, \
 	{ "time-range", 0, "FROM,TO", "only these seconds of perf's clock, or a part: 10%-50%", \
 	  .parse = reading_parse_range }, \
+	CODE_FLAGS
+#define CODE_FLAGS \
 	{ "cpu", 0, "NAME", "cost code with this CPU's table, or a table's file", \
 	  .text = &reading.load.cpu }, \
 	{ "source-lines", 0, NULL, "show the Java or Lua lines of bytecodes in their place", \

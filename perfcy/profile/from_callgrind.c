@@ -181,6 +181,8 @@ static void choose_table(struct profile *profile, const struct callgrind_file *f
 		profile->architecture = cost_table_architecture(profile->table);
 	if (!file->table)
 		return;
+	profile->counted_table = arena_printf(&profile->arena, "%s (%s)", file->table,
+					      file->table_origin ?: "unknown");
 	/* A name from a file must not be taken for a path. */
 	if (!profile->table && !strchr(file->table, '/'))
 		warnings_absorb(NULL, cost_table_open(file->table, NULL, &profile->table));
@@ -203,7 +205,7 @@ struct error *profile_from_callgrind(struct profile *profile, const struct input
 	TRY(callgrind_parse(&file, input->data, input->size, profile->path, &profile->warnings));
 	jit_folder_init(&profile->folder, profile->path, file.jit_folder);
 	profile->architecture = file.architecture;
-	profile->was_recorded_with_stacks = true;
+	profile->is_counted = profile->was_recorded_with_stacks = true;
 	importer.functions = xcalloc(file.functions.count + 1, sizeof(*importer.functions));
 	add_events(&importer);
 	/* Own costs first: a call's target is a poorer guide to a function's place and line. */

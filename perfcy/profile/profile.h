@@ -127,6 +127,8 @@ struct profile {
 	struct period times; /* of the first and last sample */
 	double machine_speed; /* see record/speed_probe.h; 0 if it was not measured */
 	double machine_speed_error; /* its standard error, as a share of it */
+	bool is_counted; /* its weights are exact counts, and it has no samples */
+	const char *counted_table; /* what costed those counts, with its origin; or NULL */
 	bool was_recorded_with_stacks;
 	bool prefers_source_lines; /* to the bytecodes that name them; set it before any is asked
 				      for */

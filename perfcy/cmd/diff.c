@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "cmd/reading.h"
+#include "profile/corrections.h"
+#include "view/difference.h"
+
+#include <unistd.h>
+
+static struct comparison_options options = { .key = KEY_COUNT, .noise = -1 };
+static struct difference_options view = { .limit = -1 };
+static const char *event_name;
+static bool wants_json;
+static bool wants_markdown;
+
+static struct error *parse_sort(const char *text)
+{
+	static const enum sort_key finest_first[] = { KEY_SRCLINE, KEY_OPCODE, KEY_SYMBOL,
+						      KEY_DSO };
+	struct grouping grouping = { 0 };
+	size_t known = 0;
+
+	TRY(grouping_parse(&grouping, text));
+	for (size_t i = 0; i < ARRAY_SIZE(finest_first); i++)
+		if (grouping_has(&grouping, finest_first[i]) && !known++)
+			options.key = finest_first[i];
+	if (known < grouping.count || (known > 1 && options.key == KEY_OPCODE))
+		return error_usage(
+			"profiles are compared by one of symbol, srcline, opcode and dso");
+	return NULL;
+}
+
+static struct error *parse_limit(const char *text)
+{
+	return parse_real(text, &view.limit);
+}
+
+static struct error *parse_noise(const char *text)
+{
+	TRY(parse_real(text, &options.noise));
+	options.noise /= 100;
+	return NULL;
+}
+
+static const struct flag flags[] = {
+	{ "sort", 's', "KEY", "symbol (default), srcline for lines or bytecodes, opcode or dso",
+	  .parse = parse_sort },
+	{ "symbol", 'S', "NAME", "the same as giving SYMBOL", .text = &options.symbol },
+	{ "event", 'e', "NAME", "what to compare (default: Cy, or the event with most samples)",
+	  .text = &event_name },
+	{ "share", 0, NULL, "compare shares of the whole, for runs of different length",
+	  .is_set = &options.is_by_share },
+	{ "fail-above", 0, "PERCENT", "exit with 1 if the cost grew by more, beyond noise",
+	  .parse = parse_limit },
+	{ "noise", 0, "PERCENT", "how far two runs may differ (default: 18; for counts 0)",
+	  .parse = parse_noise },
+	{ "all", 0, NULL, "show every row and instruction", .is_set = &view.wants_all },
+	{ "json", 0, NULL, "print JSON", .is_set = &wants_json },
+	{ "markdown", 0, NULL, "print Markdown, for a pull request", .is_set = &wants_markdown },
+	CODE_FLAGS,
+	PAGER_FLAGS,
+	{ 0 },
+};
+
+struct profiles {
+	struct profile *sides[SIDE_COUNT];
+};
+
+static void profiles_deinit(struct profiles *profiles)
+{
+	FOR_EACH_SIDE (side)
+		profile_destroy_at(&profiles->sides[side]);
+}
+
+static bool has_event(const struct profile *profile, const char *name, uint32_t *index)
+{
+	return !warnings_absorb(NULL, reading_choose_event(profile, name, index));
+}
+
+/* The new profile's main event, unless the old one lacks it and they have another in common. */
+static struct error *choose_events(struct profile *const profiles[SIDE_COUNT])
+{
+	const struct profile *old = profiles[SIDE_OLD], *new = profiles[SIDE_NEW];
+	uint32_t *events = options.events;
+
+	if (event_name) {
+		TRY(reading_choose_event(old, event_name, &events[SIDE_OLD]));
+		return reading_choose_event(new, event_name, &events[SIDE_NEW]);
+	}
+	if (new->is_counted && has_event(old, "Cy", &events[SIDE_OLD]) &&
+	    has_event(new, "Cy", &events[SIDE_NEW]) && !old->counted_table == !new->counted_table)
+		return NULL;
+	for (size_t i = 0; i <= new->events.count; i++) {
+		events[SIDE_NEW] = i ? i - 1 : profile_main_event(new);
+		if (has_event(old, new->events.items[events[SIDE_NEW]].name, &events[SIDE_OLD]))
+			return NULL;
+	}
+	return error_new(
+		"%s has %s and %s has %s, which cannot be compared; record both with the same -e",
+		old->path, old->events.items[profile_main_event(old)].name, new->path,
+		new->events.items[profile_main_event(new)].name);
+}
+
+static struct error *settle_options(const struct call *call, const char *paths[SIDE_COUNT])
+{
+	if (call->argument_count == 1)
+		return error_usage(
+			"give two files, OLD and NEW; or none for perf.data.old and perf.data");
+	if (wants_json && wants_markdown)
+		return error_usage("give --json or --markdown, not both");
+	paths[SIDE_OLD] = call->argument_count ? call->arguments[0] : "perf.data.old";
+	paths[SIDE_NEW] = call->argument_count ? call->arguments[1] : "perf.data";
+	if (call->argument_count > 2)
+		options.symbol = call->arguments[2];
+	if (options.key == KEY_COUNT)
+		options.key = options.symbol ? KEY_SRCLINE : KEY_SYMBOL;
+	return NULL;
+}
+
+static void take_warnings(struct warnings *warnings, struct profile *const profiles[SIDE_COUNT])
+{
+	FOR_EACH_SIDE (side) {
+		VECTOR_FOR_EACH (text, &profiles[side]->warnings.texts)
+			warnings_add(warnings, "%s: %s", profiles[side]->path, *text);
+		warnings_deinit(&profiles[side]->warnings);
+	}
+}
+
+static void print(const struct comparison *comparison)
+{
+	CLEANUP(terminal_close) struct terminal terminal = { 0 };
+
+	if (wants_json) {
+		difference_print_json(stdout, comparison, &view);
+	} else if (wants_markdown) {
+		difference_print_markdown(stdout, comparison, &view);
+	} else {
+		terminal_open(&terminal, !reading.has_no_pager);
+		difference_print_text(&terminal, comparison, &view);
+	}
+}
+
+static struct error *run(struct call *call)
+{
+	CLEANUP(profiles_deinit) struct profiles profiles = { 0 };
+	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
+	const char *paths[SIDE_COUNT];
+
+	TRY(settle_options(call, paths));
+	FOR_EACH_SIDE (side)
+		TRY(reading_load(paths[side], &profiles.sides[side]));
+	TRY(comparison_check_kinds(profiles.sides));
+	TRY(choose_events(profiles.sides));
+	FOR_EACH_SIDE (side)
+		if (!reading.keeps_skid && (options.key >= KEY_SRCLINE || options.symbol))
+			profile_correct_skid(profiles.sides[side], NULL, NULL);
+	struct error *error = comparison_init(&comparison, profiles.sides, &options);
+
+	take_warnings(&comparison.warnings, profiles.sides);
+	if (!error)
+		print(&comparison);
+	say_warnings(&comparison.warnings);
+	if (error || !gate_fails(&comparison, &view))
+		return error;
+	AUTO_FREE char *reason = gate_summary(&comparison, &view);
+
+	/* Where the report went to a file, the job's log should still say why the job failed. */
+	if (wants_json || wants_markdown || !isatty(STDOUT_FILENO))
+		say("%s", reason);
+	call->exit_status = 1;
+	return NULL;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "compare two recordings or two count files",
+	.usage = "[FLAGS] OLD NEW [SYMBOL]",
+	.description =
+		"Shows what became dearer or cheaper, by function, line or bytecode. Counts are\n"
+		"compared exactly. Between recordings, only what sampling, the machine's speed\n"
+		"and the noise between runs cannot explain is called a change. With SYMBOL it\n"
+		"compares that function alone, and shows its two versions side by side.\n",
+	.examples = "perfcy diff perf.data.old perf.data\n"
+		    "perfcy diff --sort srcline old.data new.data\n"
+		    "perfcy diff old.data new.data hot\n"
+		    "perfcy diff --markdown --fail-above 0.5 base.out change.out\n",
+	.flags = flags,
+	.most_arguments = 3,
+	.run = run,
+};
