@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* With the flame graphs, which take at most 3 MB, these keep a page under 10 MB. */
+/* With the flame graphs, which take under 3 MB, these keep a page under 10 MB. */
 #define MOST_TABLE_BYTES 3000000
 #define MOST_CODE_BYTES 3000000
 /* Of each event. Decoding is most of an export's time. */
@@ -95,8 +95,8 @@ static void put_table(struct writing *writing, uint32_t event)
 
 		json_begin_array(json, NULL);
 		json_put_unsigned(json, NULL, *frame_of(writing, row_function(writing, row)));
-		json_put_unsigned(json, NULL, row->self);
-		json_put_unsigned(json, NULL, row->children);
+		json_put_signed(json, NULL, (int64_t)row->self);
+		json_put_signed(json, NULL, (int64_t)row->children);
 		json_put_unsigned(json, NULL, row->samples);
 		json_end_array(json);
 	}
@@ -151,7 +151,7 @@ static void put_code(struct writing *writing, uint32_t event)
 		room -= size;
 		json_begin_object(json, NULL);
 		json_put_unsigned(json, "frame", *frame_of(writing, function));
-		json_put_unsigned(json, "self", hot.list.items[i].weight);
+		json_put_signed(json, "self", (int64_t)hot.list.items[i].weight);
 		json_put_text(json, "annotation", packed);
 		json_end_object(json);
 	}
@@ -225,6 +225,7 @@ struct error *html_write(FILE *stream, struct profile *profile,
 	find_groups(&writing);
 	html_page_begin(&writing.page, stream, "profile", path_basename(profile->path));
 	json_put_bool(json, "has_stacks", writing.top != TOP_OBJECTS);
+	json_put_bool(json, "has_guessed_stacks", profile->calls.count);
 	put_events(&writing, options->event);
 	json_put_text(json, "table",
 		      profile_table(profile) ? cost_table_name(profile->table) : NULL);

@@ -62,9 +62,10 @@ void flame_add_side(struct flame *flame, struct html_page *page, const struct pr
 		is_cut[i] = is_cut[node->parent] || frame == NO_INDEX;
 		reached[i] = is_cut[i] ? above : box_below(flame, above, frame);
 		struct box_side *sums = &flame->boxes.items[reached[i]].sides[side];
+		uint64_t weight = MAX((int64_t)node->weight, 0);
 
-		sums->self += is_cut[i] ? 0 : node->weight;
-		sums->total += node->weight;
+		sums->self += is_cut[i] ? 0 : weight;
+		sums->total += weight;
 		sums->samples += node->samples;
 	}
 	for (size_t i = flame->boxes.count - 1; i > 0; i--) {
@@ -98,13 +99,19 @@ static int compare_shares(const void *first, const void *second)
 static double find_cutoff(const struct flame *flame, size_t most_boxes)
 {
 	AUTO_VECTOR(double) shares = { 0 };
+	double cutoff = 0;
 
-	if (flame->boxes.count <= most_boxes)
-		return 0;
-	for (size_t i = 0; i < flame->boxes.count; i++)
-		VECTOR_PUSH(&shares, box_share(flame, i));
-	VECTOR_SORT(&shares, compare_shares);
-	return shares.items[most_boxes];
+	/* There may be many millions, so only the widest so far are kept and sorted. */
+	for (size_t i = 0; i < flame->boxes.count; i++) {
+		if (box_share(flame, i) > cutoff)
+			VECTOR_PUSH(&shares, box_share(flame, i));
+		if (shares.count > (i + 1 < flame->boxes.count ? 2 * most_boxes : most_boxes)) {
+			VECTOR_SORT(&shares, compare_shares);
+			cutoff = shares.items[most_boxes];
+			shares.count = most_boxes;
+		}
+	}
+	return cutoff;
 }
 
 static void put_column(const struct flame *flame, struct json_writer *json, const uint32_t *numbers,

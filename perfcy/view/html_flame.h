@@ -5,7 +5,7 @@
 #include "view/html_page.h"
 
 /* With more boxes than this, of all events, a page would be too large and too slow to open. */
-#define FLAME_MOST_BOXES 200000
+#define FLAME_MOST_BOXES 100000
 #define FLAME_SIDES 2
 
 /* What the graph's first level is, above the functions. */
@@ -33,6 +33,7 @@ struct flame {
 /*
  * Adds an event's stacks as the next side. frames has a frame for each of the profile's functions,
  * or NO_INDEX: then the stack's weight counts in the total of the last box that it reached.
+ * Weights below zero, which no box can show, are left out.
  */
 void flame_add_side(struct flame *flame, struct html_page *page, const struct profile *profile,
 		    uint32_t event, enum flame_top top, const uint32_t *frames);

@@ -124,7 +124,8 @@ size_t html_function_size(const char *name)
 void html_put_event(struct json_writer *json, const struct event *event)
 {
 	json_put_text(json, "name", event->name);
-	json_put_unsigned(json, "total", event->total);
+	json_put_text(json, "unit", event->unit);
+	json_put_signed(json, "total", (int64_t)event->total);
 	json_put_unsigned(json, "samples", event->samples);
 	json_put_bool(json, "is_time", event->is_time);
 	json_put_bool(json, "is_skid_corrected", event->is_skid_corrected);

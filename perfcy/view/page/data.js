@@ -8,6 +8,7 @@
  * @property {number} version
  * @property {string} title
  * @property {boolean} has_stacks
+ * @property {boolean} has_guessed_stacks As a count file has, which knows only calls.
  * @property {string[]} notes
  * @property {string[]} names By frame: a function, or a heading in a flame graph.
  * @property {number[]} origin_indices By frame.
@@ -21,6 +22,7 @@
  *
  * @typedef {object} EventFacts
  * @property {string} name
+ * @property {string | null} unit Of a count, if its name does not say.
  * @property {number} total
  * @property {number} samples None in a count file.
  * @property {boolean} is_time Weights are nanoseconds.

@@ -20,8 +20,10 @@ function detailHead(frame, figures) {
  * @param {View} view
  * @param {number} frame
  * @param {(frame: number) => void} choose
+ * @param {boolean} isEstimate
  */
-function neighbourLists({ tree, frames }, frame, choose) {
+function neighbourLists({ tree, frames }, frame, choose, isEstimate) {
+	const mark = isEstimate ? "≈" : tree.cutoff ? "≥" : "";
 	/** @param {[number, number]} neighbour */
 	function makeRow([other, weight]) {
 		const link = button("link cut", frames[other].name, () => {
@@ -29,7 +31,7 @@ function neighbourLists({ tree, frames }, frame, choose) {
 			byId("detail").focus();
 		});
 		link.title = frames[other].name;
-		const share = `${tree.cutoff ? "≥" : ""}${formatPercent(weight, tree.widths[0])}`;
+		const share = `${mark}${formatPercent(weight, tree.widths[0])}`;
 		return element("div", "neighbour", element("span", "number faint", share), link);
 	}
 	/**

@@ -188,7 +188,7 @@ class FlameGraph {
 	 */
 	static fit(context, whole, room) {
 		const [scope, rest] = splitScope(whole);
-		const name = scope && context.measureText(whole).width > room ? `…${rest}` : whole;
+		const name = scope && context.measureText(whole).width > room ? rest : whole;
 		let kept = Math.min(name.length, Math.floor(room / 3));
 		for (; kept > 0; kept--) {
 			const text = kept < name.length ? `${name.slice(0, kept)}…` : name;

@@ -62,7 +62,7 @@ class Listing {
 			row.classList.add("warm");
 			withStyle(row, "--share", `${percent}%`);
 			// The root keeps a few percent visible beside a hot spot.
-			withStyle(row, "--warmth", `${7.5 * Math.sqrt(percent)}%`);
+			withStyle(row, "--warmth", `${7.5 * Math.sqrt(Math.abs(percent))}%`);
 		}
 		return row;
 	}
@@ -81,7 +81,10 @@ class Listing {
 	static describeLine({ srcline, source }) {
 		if (!srcline)
 			return [element("span", "faint", "(no line)")];
-		return source ? [source, element("span", "faint", `  ${srcline}`)] : [srcline];
+		if (!source)
+			return [srcline];
+		// A bytecode has its index, and its place in the generated file says nothing more.
+		return /^jit-.*codedump/u.test(srcline) ? [source] : [source, element("span", "faint", `  ${srcline}`)];
 	}
 
 	/** In the order of their files, which for a code dump is that of the bytecodes. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // What the page shows of one event of a profile.
-/* exported ProfileView */
+/* exported ProfileView, describeStacks */
 "use strict";
 
 /** @type {Partial<Record<FrameKind, {label: string, hue: number, spread: number}>>} */
@@ -31,6 +31,13 @@ function variationOf(name) {
 	return hash / 2 ** 32;
 }
 
+/** @param {CommonData} data */
+function describeStacks(data) {
+	if (data.has_guessed_stacks)
+		return "A count file has calls, not stacks, so the widths of callees are estimates.";
+	return data.has_stacks ? "Callers are above their callees." : "Without call stacks, functions are by object.";
+}
+
 /** @implements {View} */
 class ProfileView {
 	/**
@@ -50,10 +57,12 @@ class ProfileView {
 		this.facts = [
 			...(data.events.length > 1 ? [] : [event.name]),
 			...(event.samples || !event.total ? [counted(event.samples, "sample")] : []),
-			`${formatWeight(event.total, event)} in all`,
+			`${formatWeight(event.total, event)} ${event.unit ?? "in all"}`,
 		];
-		this.hint = data.has_stacks ? "Callers are above their callees." :
-			"There are no call stacks, so functions are by object.";
+		this.hint = [
+			describeStacks(data),
+			...(event.rows.some(([, self]) => self < 0) ? ["Costs below zero are only in the table."] : []),
+		].join(" ");
 		this.tableRemark = event.rows_left_out ?
 			`${counted(event.rows_left_out, "smaller function")} did not fit; 'perfcy report' lists them all.` : "";
 	}
@@ -96,7 +105,7 @@ class ProfileView {
 	 */
 	colourOfBox(box, palette) {
 		const frame = this.frames[this.tree.frames[box]];
-		return box && !frame.problem ? kindColour(frame.kind, palette, variationOf(frame.name)) : palette.muted;
+		return box ? kindColour(frame.kind, palette, variationOf(frame.name)) : palette.muted;
 	}
 
 	/**
@@ -146,7 +155,7 @@ class ProfileView {
 				...(samples ? [counted(samples, "sample")] : []),
 				...(this.data.has_stacks ? [`total ${this.describeWeight(total)}`] : []),
 			]),
-			neighbourLists(this, frame, choose),
+			neighbourLists(this, frame, choose, this.data.has_guessed_stacks),
 		];
 		if (!compilations.length)
 			return { contents: [...contents, element("p", "remark", this.whyNoAnnotation(frame))] };

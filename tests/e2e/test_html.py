@@ -1,0 +1,263 @@
+"""The HTML report, read and worked in headless Chromium."""
+import re
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import Keys
+
+from browser import Page, start_chromium
+from perf_data import CALLCHAIN, PID, with_functions
+from profiles import record_example
+from support import compile_c, need, perfcy, perfcy_json
+
+# Stacks from the outside in, and their samples: 100 in all, so that each is a percent.
+STACKS = {"main parse scan": 50, "main parse": 10, "main emit scan": 5, "main emit": 15,
+          "main walk walk walk": 20}
+MILLISECOND = 10**6
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    started = start_chromium(need("chromium"), need("chromedriver"), tmp_path_factory.mktemp("chromium"))
+    yield started
+    started.quit()
+
+
+@pytest.fixture
+def show(driver):
+    """Opens a page, which must have had no error and no refused request by the end of the test."""
+    yield lambda path="profile.html", **options: Page(driver, path, **options)
+    assert [entry for entry in driver.get_log("browser") if entry["level"] == "SEVERE"] == []
+    assert driver.execute_script("return document.getElementById('failure').hidden")
+
+
+def write_stacks(stacks, path="perf.data", names=None):
+    stacks = {tuple(stack.split()) if isinstance(stack, str) else stack: count
+              for stack, count in stacks.items()}
+    names = names or sorted({name for stack in stacks for name in stack})
+    addresses = {name: 0x1000 * (index + 1) + 8 for index, name in enumerate(names)}
+    data = with_functions(*names, fields=CALLCHAIN)
+    for stack, count in stacks.items():
+        leaf, *callers = (addresses[name] for name in reversed(stack))
+        for _ in range(count):
+            data.sample(PID, leaf, len(data.records), period=MILLISECOND, callers=callers)
+    data.write(path)
+
+
+def export(*flags):
+    perfcy("export", "--format", "html", *flags)
+
+
+@pytest.fixture
+def page(show):
+    write_stacks(STACKS)
+    export()
+    return show()
+
+
+def test_the_table_has_each_functions_own_and_total_share_with_recursion_counted_once(page):
+    assert [(row["Function"], row["Self"], row["Total"], row["Self time"]) for row in page.rows()] == [
+        ("scan", "55.00%", "55.00%", "55.00 ms"), ("walk", "20.00%", "20.00%", "20.00 ms"),
+        ("emit", "15.00%", "20.00%", "15.00 ms"), ("parse", "10.00%", "60.00%", "10.00 ms"),
+        ("main", "0.00%", "100.00%", "0")]
+    assert "100 samples · 100.0 ms in all" in page.text("#facts")
+
+
+def test_the_page_asks_for_no_other_file(page):
+    assert not re.search(r"https?://|<link|<script src|@import|url\(", Path("profile.html").read_text())
+    assert page.driver.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def test_a_heading_sorts_the_table_and_again_reverses_it(page):
+    page.click("#table-head button", "Total")
+    assert page.names()[:3] == ["main", "parse", "scan"]
+    page.click("#table-head button", "Function")
+    assert page.names() == ["emit", "main", "parse", "scan", "walk"]
+    page.click("#table-head button", "Function")
+    assert page.names() == ["walk", "scan", "parse", "main", "emit"]
+
+
+def test_boxes_are_as_wide_as_their_shares_and_a_click_zooms(page):
+    assert page.box(0.5, 1)["Total"] == "100.00% (100.0 ms)"
+    assert page.box(0.59, 2)["name"] == "parse" and page.box(0.61, 2)["name"] != "parse"
+    assert page.box(0.49, 3)["Self"] == "50.00% (50.00 ms)" and page.box(0.51, 3) is None
+    page.click_box(0.3, 2)
+    assert page.text("#detail h2") == "parse" and page.text("[aria-selected=true] .name") == "parse"
+    assert page.box(0.99, 2)["name"] == "parse"
+    assert page.box(0.82, 3)["name"] == "scan" and page.box(0.85, 3) is None
+    page.click("#zoom-out")
+    assert page.box(0.99, 2)["name"] != "parse"
+
+
+def test_a_function_shows_its_callers_and_callees_and_leads_to_them(page):
+    assert page.cells(".callers .neighbour") == [["50.00%", "parse"], ["5.00%", "emit"]]
+    page.click("#table-body .name", "walk")
+    assert page.cells(".callees .neighbour") == [["20.00%", "walk"]]
+    page.click(".callers .neighbour button", "main")
+    assert page.text("#detail h2") == "main"
+    assert page.cells(".callees .neighbour")[0] == ["60.00%", "parse"]
+
+
+def test_search_filters_the_table_marks_the_boxes_and_counts_a_sample_once(page):
+    main, scan = page.colour(0.5, 1), page.colour(0.3, 3)
+    page.press("/", "SCAN")
+    assert page.names() == ["scan"] and page.text("#matches") == "1 function, in 55.00%"
+    assert page.colour(0.3, 3) == scan and page.colour(0.5, 1) != main
+    page.press(Keys.ESCAPE, "/", "/^(parse|scan)$/")
+    assert page.text("#matches") == "2 functions, in 65.00%"
+    page.press(Keys.ESCAPE, "/", "/(/")
+    assert page.text("#matches") == "Not a regular expression"
+    page.press(Keys.ESCAPE)
+    assert len(page.names()) == 5 and page.colour(0.5, 1) == main
+
+
+def test_the_keyboard_alone_works_the_graph_the_table_and_the_search(page):
+    page.press("g", Keys.DOWN, Keys.DOWN)
+    assert page.text("#flame-status").startswith("parse · Total: 60.00%")
+    page.press(Keys.RIGHT, Keys.LEFT, Keys.ENTER)
+    assert page.text("#detail h2") == "parse" and page.box(0.99, 2)["name"] == "parse"
+    page.press(Keys.ESCAPE, "f", Keys.HOME, Keys.DOWN)
+    assert page.text("#detail h2") == "walk" and page.box(0.99, 2)["name"] != "parse"
+    page.press("/", "emi", Keys.ENTER)
+    assert page.text("#detail h2") == "emit"
+    page.press("?")
+    assert page.find("#help").is_displayed()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_theme_follows_the_system_and_can_be_switched(page, show, scheme):
+    def is_dark():
+        background = page.find("body").value_of_css_property("background-color")
+        return int(re.search(r"\d+", background)[0]) < 128
+
+    page = show(scheme=scheme)
+    box = page.colour(0.5, 0)
+    assert is_dark() == (scheme == "dark") == (box[0] < 128)
+    page.press("t")
+    assert is_dark() == (scheme == "light") == (page.colour(0.5, 0)[0] < 128)
+
+
+def test_names_stay_text(show):
+    shown = {b"</script><b>bold</b>": "</script><b>bold</b>", b"<!--<script>": "<!--<script>",
+             b"<img src=x onerror=alert(1)>": "<img src=x onerror=alert(1)>",
+             b"a;b \"c\" 'd' \\ &amp; ${e}": "a;b \"c\" 'd' \\ &amp; ${e}", b"bad\xff\xc3": "bad\ufffd\ufffd",
+             b"bell\x07\x1b[31m": "bell\\x07\\x1b[31m", "turn\u202eed".encode(): "turn\\u202eed",
+             b"__proto__": "__proto__"}
+    write_stacks({(name,): 1 for name in shown} | {tuple(shown): 92}, "<i>\n&.data", list(shown))
+    export("-i", "<i>\n&.data")
+    page = show()
+    assert sorted(page.names()) == sorted(shown.values())
+    assert page.text("h1") == "<i>\\n&.data" and page.driver.title.startswith("<i>\\n&.data")
+    for depth, name in enumerate(list(shown.values())[:3]):
+        assert page.box(0.5, depth + 1)["name"] == name
+        page.click("#table-body .name", name)
+        assert page.text("#detail h2") == name
+    assert not page.find_all("b, i, img")
+
+
+def test_source_text_stays_text(show):
+    Path("hot.c").write_text("int main(void) { for (volatile long i = 0; i < 100000000; i++); } "
+                             "// </script><b>\"&lt;\n")
+    perfcy("record", "-e", "cpu-clock", compile_c(Path("hot.c").resolve(), "hot"))
+    export()
+    page = show()
+    assert "// </script><b>\"&lt;" in page.text(".listing .source .text") and not page.find_all("b")
+
+
+def test_jit_code_shows_heat_by_bytecode_and_instruction_with_loops_and_bounds(show):
+    record_example("divide.svm", "-g", "-e", "cpu-clock")
+    export()
+    page, expected = show(), perfcy_json("annotate", "hot")["functions"][0]
+    loop = expected["loops"][0]
+    hottest = max(expected["instructions"], key=lambda instruction: instruction["self"])
+    assert page.text("#detail h2") == "hot" and "Div" in page.text(".hottest button")
+    assert f"{loop['cycles']:.2f} cycles an iteration, bound by latency" in page.text(".listing .loop")
+    page.press("n")
+    share, cy, _, text = page.cells(".listing .current")[0]
+    assert "div" in text and "◆" in text and cy == f"{hottest['cy']:.2f}"
+    assert float(share[:-1]) == pytest.approx(hottest["percent"], abs=0.006)
+    while page.find_all(".fold button"):
+        page.click(".fold button")
+    assert len(page.find_all(".listing .instruction")) == len(expected["instructions"])
+    page.click(".instruction button", f"→ block {loop['header']}")
+    assert page.text(".listing .current .text").startswith("Loop 1")
+    page.press("v", "n")
+    share, _, _, text = page.cells(".listing .current")[0]
+    assert "Div" in text and float(share[:-1]) > 80 and not page.find_all(".listing .instruction")
+
+
+def test_a_function_without_code_says_why(page):
+    assert "a perf map gives only names" in page.text("#detail")
+
+
+def test_each_event_has_its_own_figures_and_without_stacks_functions_are_by_object(show):
+    data = with_functions("compute", "touch", events=((1, 0), (1, 2)))
+    for time, (address, event, period) in enumerate([(0x1000, 0, 750), (0x2000, 0, 125), (0x2000, 0, 125),
+                                                     (0x2000, 1, 9000), (0x1000, 1, 1000)]):
+        data.sample(PID, address, time + 1, period, event)
+    data.write()
+    export()
+    page = show()
+    assert page.rows()[0] == {"Self": "75.00%", "Self time": "750.0 ns", "Function": "compute",
+                              "Object": "[JIT]"}
+    assert (page.box(0.5, 1)["name"], page.box(0.5, 2)["name"]) == ("[JIT]", "compute")
+    page.select("#event", "page-faults")
+    assert page.rows()[0] == {"Self": "90.00%", "Self count": "9,000", "Function": "touch", "Object": "[JIT]"}
+    assert page.box(0.5, 2)["name"] == "touch"
+    export("-e", "page-faults")
+    assert show().names()[0] == "touch"
+
+
+def test_several_commands_are_apart_in_the_graph(show):
+    data = with_functions("main", "work", fields=CALLCHAIN)
+    data.comm(PID, "worker", tid=PID + 1)
+    for time, tid in enumerate([PID + 1] * 3 + [PID]):
+        data.sample(PID, 0x2000, time + 1, tid=tid, callers=[0x1008])
+    data.write()
+    export()
+    page = show()
+    assert [page.box(share, 1)["name"] for share in (0.7, 0.8)] == ["worker", "program"]
+
+
+def test_a_count_file_has_its_own_and_inclusive_counts_and_says_that_stacks_are_estimates(show):
+    Path("counts").write_text("events: Ir\nfl=a.c\nfn=main\n1 20\ncfn=work\ncalls=3 7\n2 380\n"
+                              "fn=work\n7 80\n8 300\n")
+    export("-i", "counts")
+    page = show()
+    assert [(row["Function"], row["Self count"], row["Total"]) for row in page.rows()] == [
+        ("work", "380", "95.00%"), ("main", "20", "100.00%")]
+    assert page.box(0.9, 2)["name"] == "work" and "estimates" in page.text("#flame-status")
+    assert [(row[0], row[3]) for row in page.cells(".listing .line")] == [("21.05%", "a.c:7"),
+                                                                          ("78.95%", "a.c:8")]
+
+
+def test_costs_below_zero_keep_their_sign(show):
+    Path("counts").write_text("events: Ir\nfl=a.c\nfn=grew\n1 300\nfn=shrank\n2 -100\n")
+    export("-i", "counts")
+    page = show()
+    assert [row["Self count"] for row in page.rows()] == ["300", "-100"]
+    assert page.box(0.99, 2)["name"] == "grew" and "below zero" in page.text("#flame-status")
+
+
+def test_a_recording_without_samples_says_so(show):
+    with_functions("idle").write()
+    export()
+    assert "no samples" in show().text("#detail")
+
+
+def test_what_does_not_fit_is_left_out_and_said_and_the_figures_stay_exact(show):
+    names = [f"{index}{'<' * 900}" for index in range(2000)]
+    stacks = {("main", *(names[(start * step) % 499] for step in range(1, 101)), names[start]): 1
+              for start in range(2000)}
+    stacks |= {("main", names[start], *names[:100]): 1 for start in range(500)}
+    stacks |= {("main", names[first], names[second], *names[:100]): 1
+               for first in range(50) for second in range(100, 130)}
+    write_stacks(stacks | {("main", "hot"): 4000})
+    export()
+    assert Path("profile.html").stat().st_size < 10**7
+    page = show()
+    assert (page.rows()[0]["Function"], page.rows()[0]["Self"]) == ("hot", "50.00%")
+    assert page.box(0.5, 1)["Samples"] == "8,000" and page.box(0.5, 1)["Self"] == "0.00% (0)"
+    assert re.match(r"1,\d\d\d smaller functions did not fit", page.text("#table-foot"))
+    page.click("#notes-button")
+    assert "leaves out boxes of 0.013% and less" in page.find("#notes").text
