@@ -18,17 +18,13 @@ struct format {
 	bool is_binary;
 	bool shows_instructions; /* so skid matters, and callers keep their addresses */
 	bool has_own_inlines; /* so --inline has nothing to add */
-	void (*correct_skid)(struct profile *profile); /* if it shows only some instructions */
+	bool annotates; /* the hot functions, whose own instructions and counts then matter */
 	struct error *(*write)(FILE *stream, struct profile *profile,
 			       const struct export_options *options);
 };
 
 static const struct format formats[] = {
-	{ "html",
-	  "profile.html",
-	  { ".html", ".htm" },
-	  .correct_skid = html_correct_skid,
-	  .write = html_write },
+	{ "html", "profile.html", { ".html", ".htm" }, .annotates = true, .write = html_write },
 	{ "pprof",
 	  "profile.pb.gz",
 	  { ".pb.gz", ".pprof" },
@@ -50,6 +46,7 @@ static const struct flag flags[] = {
 	  .text = &format_name },
 	{ "output", 'o', "FILE", "write FILE, or - for standard output", .text = &output },
 	INPUT_FLAGS,
+	COUNTS_FLAGS,
 	{ "event", 'e', "NAME", "the event to show (default: the one with most samples)",
 	  .text = &event_name },
 	{ "inline", 0, NULL, "give inlined functions frames of their own, as pprof has",
@@ -118,8 +115,8 @@ static struct error *export(const struct format *format, struct profile *profile
 			     event->name);
 	if (!reading.keeps_skid && reading.load.stacks == STACKS_BY_ADDRESS)
 		profile_correct_skid(profile, NULL, NULL);
-	else if (!reading.keeps_skid && format->correct_skid)
-		format->correct_skid(profile);
+	else if (!reading.keeps_skid && format->annotates)
+		html_correct_skid(profile);
 	if (wants_inlines && !format->has_own_inlines)
 		profile_expand_inlines(profile);
 	profile_warn_of_guessed_stacks(profile);
@@ -134,10 +131,15 @@ static struct error *run(struct call *call)
 	const struct format *format;
 
 	TRY(choose_format(&format));
+	if (reading.counts && (!format->annotates || wants_inlines))
+		return error_usage("--counts goes only with --format html, and not with --inline");
 	output = output ?: format->default_output;
 	TRY(check_output(format, reading.input ?: "perf.data"));
+	if (reading.counts)
+		TRY(check_output(format, reading.counts));
 	reading.load.stacks = format->shows_instructions || wants_inlines ? STACKS_BY_ADDRESS :
 									    STACKS_BY_FUNCTION;
+	reading.load.wants_own_addresses = format->annotates;
 	TRY(reading_load(NULL, &profile));
 	struct error *error = export(format, profile);
 

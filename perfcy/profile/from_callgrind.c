@@ -216,7 +216,7 @@ struct error *profile_from_callgrind(struct profile *profile, const struct input
 		if (callgrind_is_call(entry) && options->stacks != STACKS_NONE)
 			add_calls(&importer, entry);
 	if (profile->calls.count)
-		profile_guess_stacks(profile, options->stacks);
+		profile_guess_stacks(profile, options);
 	choose_table(profile, &file);
 	free(importer.functions);
 	pair_table_deinit(&importer.jit_files);

@@ -129,8 +129,10 @@ static void climb(struct guesser *guesser, size_t depth, uint32_t location, uint
 	function->is_on_stack = false;
 }
 
-static void guess_for_event(struct profile *profile, uint32_t event, enum stack_detail detail)
+static void guess_for_event(struct profile *profile, uint32_t event,
+			    const struct load_options *options)
 {
+	enum stack_detail own = options->wants_own_addresses ? STACKS_BY_ADDRESS : options->stacks;
 	struct guesser guesser = { profile, profile->roots.items[event], .grain = 1 };
 	CLEANUP(pair_table_deinit) struct pair_table seen = { 0 };
 	AUTO_VECTOR(struct node) lifted = { 0 };
@@ -139,7 +141,7 @@ static void guess_for_event(struct profile *profile, uint32_t event, enum stack_
 	VECTOR_FOR_EACH (node, &profile->nodes) {
 		if (node->parent != guesser.root || (int64_t)node->weight <= 0)
 			continue;
-		uint32_t location = at_detail(profile, node->location, detail);
+		uint32_t location = at_detail(profile, node->location, own);
 		uint32_t index = pair_table_intern(&seen, location, 0);
 
 		if (index == lifted.count)
@@ -150,17 +152,17 @@ static void guess_for_event(struct profile *profile, uint32_t event, enum stack_
 	VECTOR_FOR_EACH (node, &lifted)
 		guesser.grain += node->weight / MOST_PARTS;
 	guesser.functions = xcalloc(profile->functions.count, sizeof(*guesser.functions));
-	index_callers(&guesser, event, detail);
+	index_callers(&guesser, event, options->stacks);
 	VECTOR_FOR_EACH (node, &lifted)
 		climb(&guesser, 0, node->location, node->weight);
 	free(guesser.functions);
 	VECTOR_DEINIT(&guesser.callers);
 }
 
-void profile_guess_stacks(struct profile *profile, enum stack_detail detail)
+void profile_guess_stacks(struct profile *profile, const struct load_options *options)
 {
 	for (uint32_t event = 0; event < profile->events.count; event++)
-		guess_for_event(profile, event, detail);
+		guess_for_event(profile, event, options);
 }
 
 void profile_warn_of_guessed_stacks(struct profile *profile)

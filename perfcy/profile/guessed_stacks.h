@@ -10,6 +10,6 @@
  * callees come out right outside recursion; longer chains assume that a function does the same
  * work whoever calls it.
  */
-void profile_guess_stacks(struct profile *profile, enum stack_detail detail);
+void profile_guess_stacks(struct profile *profile, const struct load_options *options);
 /* For what shows the stacks: adds a warning that they are estimates, if they are. */
 void profile_warn_of_guessed_stacks(struct profile *profile);

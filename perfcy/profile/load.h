@@ -22,6 +22,7 @@ struct time_range {
 /* Zeroed, it loads all samples without stacks or scopes. */
 struct load_options {
 	enum stack_detail stacks;
+	bool wants_own_addresses; /* in a count file too, even with STACKS_BY_FUNCTION */
 	bool wants_scopes;
 	bool lumps_kernel; /* as one function, since reading its symbols takes tens of ms */
 	struct time_range range;

@@ -26,7 +26,7 @@ static void put_line(struct json_writer *json, struct profile *profile, struct s
 static void put_weight(struct json_writer *json, const struct annotation *annotation,
 		       uint64_t weight)
 {
-	json_put_unsigned(json, "self", weight);
+	json_put_signed(json, "self", (int64_t)weight);
 	json_put_real(json, "percent", percent_of(weight, annotation->weight));
 }
 
@@ -99,7 +99,7 @@ void annotated_put_json(struct json_writer *json, struct profile *profile,
 	json_begin_object(json, NULL);
 	json_put_text(json, "symbol", annotation->function->name);
 	json_put_text(json, "dso", annotation->function->object->name);
-	json_put_unsigned(json, "self", annotation->weight);
+	json_put_signed(json, "self", (int64_t)annotation->weight);
 	json_put_real(json, "percent", percent_of(annotation->weight, event->total));
 	json_put_text(json, "why_no_code",
 		      annotation->listing ? NULL : annotated_why_no_code(annotation->function));

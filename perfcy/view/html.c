@@ -4,6 +4,8 @@
 #include "base/phase.h"
 #include "profile/corrections.h"
 #include "profile/function_code.h"
+#include "profile/join.h"
+#include "profile/measurement.h"
 #include "profile/rows.h"
 #include "view/annotated.h"
 #include "view/html_flame.h"
@@ -152,6 +154,9 @@ static void put_code(struct writing *writing, uint32_t event)
 		json_begin_object(json, NULL);
 		json_put_unsigned(json, "frame", *frame_of(writing, function));
 		json_put_signed(json, "self", (int64_t)hot.list.items[i].weight);
+		if (writing->profile->join)
+			json_put_real(json, "could_win",
+				      measure_function(writing->profile, function).could_win);
 		json_put_text(json, "annotation", packed);
 		json_end_object(json);
 	}
@@ -210,6 +215,14 @@ static void put_events(struct writing *writing, uint32_t first)
 	json_end_array(&writing->page.json);
 }
 
+static void put_counts(struct json_writer *json, const struct profile *profile)
+{
+	json_begin_object(json, "counts");
+	json_put_text(json, "file", path_basename(join_counts_path(profile)));
+	json_put_unsigned(json, "hertz", join_hertz(profile));
+	json_end_object(json);
+}
+
 struct error *html_write(FILE *stream, struct profile *profile,
 			 const struct export_options *options)
 {
@@ -229,6 +242,8 @@ struct error *html_write(FILE *stream, struct profile *profile,
 	put_events(&writing, options->event);
 	json_put_text(json, "table",
 		      profile_table(profile) ? cost_table_name(profile->table) : NULL);
+	if (profile->join)
+		put_counts(json, profile);
 	profile_warn_about_costs(profile);
 	json_begin_array(json, "notes");
 	html_page_put_notes(&writing.page, profile, "");

@@ -8,7 +8,7 @@ from selenium.webdriver import Keys
 from browser import Page, start_chromium
 from perf_data import CALLCHAIN, PID, with_functions
 from profiles import record_example
-from support import compile_c, need, perfcy, perfcy_json
+from support import PROGRAMS, STACKVM, compile_c, need, perfcy, perfcy_json
 
 # Stacks from the outside in, and their samples: 100 in all, so that each is a percent.
 STACKS = {"main parse scan": 50, "main parse": 10, "main emit scan": 5, "main emit": 15,
@@ -184,6 +184,35 @@ def test_jit_code_shows_heat_by_bytecode_and_instruction_with_loops_and_bounds(s
     page.press("v", "n")
     share, _, _, text = page.cells(".listing .current")[0]
     assert "Div" in text and float(share[:-1]) > 80 and not page.find_all(".listing .instruction")
+
+
+def test_counts_give_measured_against_modelled_cycles(show):
+    need("valgrind")
+    record_example("chase.svm")
+    perfcy("count", "-o", "counts", STACKVM, PROGRAMS / "chase.svm")
+    export("--counts", "counts")
+    page = show()
+    loop = perfcy_json("annotate", "--counts", "counts", "hot")["functions"][0]["loops"][0]
+    page.click("#table-head button", "Could win")
+    assert page.names()[0] == "hot"
+    page.click("#table-body .name", "hot")
+    assert [float(text.replace(",", "")) for text in page.texts(".gauge strong")] == pytest.approx(
+        [loop["measured"], loop["modelled"]], rel=0.002)
+    assert "5,000,000 iterations" in page.texts(".card")[1] and "stalled" in page.text(".card .worse")
+    page.press("v", "n")
+    _, _, _, text, executions, _, _, verdict = page.cells(".listing .current")[0]
+    assert "Load" in text and executions == "5,000,000" and "memory" in verdict
+    assert "only with" in perfcy("export", "--format", "folded", "--counts", "counts", status=2).stderr
+
+
+def test_a_count_file_has_heat_on_the_instructions_that_ran(show):
+    need("valgrind")
+    Path("hot.c").write_text("int main(void) { for (volatile long i = 0; i < 1000000; i++); }")
+    perfcy("count", "-o", "counts", compile_c(Path("hot.c").resolve(), "hot"))
+    export("-i", "counts", "-e", "Ir")
+    shares = [row[0] for row in show().cells(".listing .instruction")]
+    in_loop = [share for share in shares if share not in ("", "<0.01%")]
+    assert len(in_loop) >= 3 and set(in_loop) == {f"{100 / len(in_loop):.2f}%"}
 
 
 def test_a_function_without_code_says_why(page):

@@ -46,6 +46,8 @@ class CodeView {
 		const hadFocus = this.element.contains(document.activeElement);
 		this.listing = hasCode || hasLines ? new Listing(annotation, showsInstructions) : null;
 		this.element.replaceChildren(
+			annotation.verdict ?
+				element("p", "own-code", "Its own code: ", ...describeMeasurement(annotation, "call")) : "",
 			element("div", "cards", ...(hasCode ? this.makeLinesCard(annotation) : []),
 				...this.makeLoopCards(annotation)),
 			element("p", "remark", hasCode ? "" : `No machine code: ${annotation.why_no_code}.`),
@@ -124,10 +126,19 @@ class CodeView {
 				this.setForm(true);
 			this.listing?.goToBlock(loop.header);
 		});
-		return element("div", "card",
-			element("p", "", element("strong", "", link), ` · ${formatPercent(loop.percent)} of the function`),
-			element("p", "", "About ", element("strong", "", loop.cycles.toFixed(2)),
+		const gauges = measurementGauges(loop);
+		const card = element("div", "card",
+			element("p", "", element("strong", "", link), ` · ${formatPercent(loop.percent)} of the function`));
+		if (gauges.length) {
+			card.append(element("p", "faint", `Cycles for each of ${counted(loop.executions ?? 0, "iteration")}`));
+			card.append(...gauges);
+		} else {
+			card.append(element("p", "", "About ", element("strong", "", loop.cycles.toFixed(2)),
 				` cycles an iteration, bound by ${loop.bound}`));
+		}
+		if (loop.verdict)
+			card.append(element("p", "", verdictText(loop)));
+		return card;
 	}
 
 	/**

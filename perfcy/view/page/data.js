@@ -18,7 +18,12 @@
  * @typedef {{object: string, kind: FrameKind, problem: string | null}} Origin
  * @typedef {Origin & {name: string}} Frame
  *
- * @typedef {CommonData & {kind: "profile", table: string | null, events: ProfileEvent[]}} ProfileData
+ * @typedef {object} ProfileMembers
+ * @property {"profile"} kind
+ * @property {string | null} table The cost table's name.
+ * @property {{file: string, hertz: number}} [counts] No hertz for hardware cycles.
+ * @property {ProfileEvent[]} events
+ * @typedef {CommonData & ProfileMembers} ProfileData
  *
  * @typedef {object} EventFacts
  * @property {string} name
@@ -35,7 +40,7 @@
  * @property {PackedCode[]} code Hottest first. A JIT function has one for each compilation.
  * @typedef {EventFacts & EventFigures} ProfileEvent
  *
- * @typedef {{frame: number, self: number, annotation: string}} PackedCode
+ * @typedef {{frame: number, self: number, could_win?: number, annotation: string}} PackedCode
  * @typedef {{cutoff: number, boxes: string}} PackedFlame Boxes of at most that share are left out.
  * @typedef {{self: number[], total: number[], samples: number[]}} Side By box.
  * @typedef {{parent_distances: number[], frames: number[], sides: Side[]}} Boxes
@@ -44,7 +49,7 @@
 /**
  * One function of `perfcy annotate --json`.
  *
- * @typedef {object} Annotation
+ * @typedef {object} AnnotatedCode
  * @property {string} symbol
  * @property {number} self
  * @property {string | null} why_no_code
@@ -52,12 +57,20 @@
  * @property {Instruction[]} instructions
  * @property {Block[]} blocks
  * @property {Loop[]} loops
+ * @typedef {AnnotatedCode & Measurement} Annotation
+ *
+ * @typedef {object} Measurement Only with counts. A loop's is without the loops inside it.
+ * @property {number | null} [executions]
+ * @property {number | null} [measured] Cycles for each execution.
+ * @property {number | null} [modelled]
+ * @property {number | null} [could_win] In percent of the whole profile.
+ * @property {string} [verdict]
  *
  * @typedef {{self: number, percent: number}} Heat The share is of the function.
- * @typedef {Heat & {srcline: string | null, source: string, cy: number}} Line
+ * @typedef {Heat & Measurement & {srcline: string | null, source: string, cy: number}} Line
  * @typedef {Heat & {cycles: number, bound: string | null}} Estimate
  * @typedef {Estimate & {loop: number | null}} Block
- * @typedef {Estimate & {header: number, depth: number}} Loop
+ * @typedef {Estimate & Measurement & {header: number, depth: number}} Loop
  *
  * @typedef {object} InstructionFacts
  * @property {number} offset

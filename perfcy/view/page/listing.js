@@ -38,11 +38,16 @@ class Listing {
 	makeHead(showsInstructions) {
 		const deepest = this.annotation.loops.reduce((most, loop) => Math.max(most, loop.depth), 0);
 		const stripes = showsInstructions ? Math.min(deepest, MOST_LOOP_STRIPES) : 0;
+		const measurements = showsInstructions || !this.annotation.verdict ? [] : [
+			...["Executions", "Measured", "Modelled"].map((heading) => element("th", "number", heading)),
+			element("th", "verdict", "Verdict"),
+		];
 		return element("thead", "", element("tr", "",
 			element("th", "number", "Share"),
 			element("th", "number", "Cy"),
 			withStyle(element("th", "loops"), "--deepest", stripes),
-			element("th", "text", showsInstructions ? "Code" : "Line or bytecode")));
+			element("th", "text", showsInstructions ? "Code" : "Line or bytecode"),
+			...measurements));
 	}
 
 	/**
@@ -94,7 +99,10 @@ class Listing {
 		const rest = this.annotation.self - lines.reduce((sum, line) => sum + line.self, 0);
 		for (const line of [...lines].sort((a, b) => compare(a.srcline ?? "", b.srcline ?? ""))) {
 			const figures = { percent: line.percent, cy: instructions.length ? line.cy.toFixed(2) : "" };
-			this.body.append(this.noteHeat(this.makeRow("line", figures, ...Listing.describeLine(line)), line));
+			const row = this.makeRow("line", figures, ...Listing.describeLine(line));
+			if (this.annotation.verdict)
+				row.append(...measurementCells(line));
+			this.body.append(this.noteHeat(row, line));
 		}
 		if (rest > 0) {
 			const percent = 100 * rest / this.annotation.self;
@@ -163,6 +171,8 @@ class Listing {
 		if (block.loop !== null && loops[block.loop].header === index) {
 			const estimate = Listing.describeEstimate(loops[block.loop], " an iteration");
 			rows.append(this.makeRow("loop", { depth }, `Loop ${block.loop + 1} · ${estimate}`));
+			if (loops[block.loop].verdict)
+				rows.append(this.makeRow("block", { depth }, ...describeMeasurement(loops[block.loop], "iteration")));
 		}
 		rows.append(this.makeRow("block", { depth }, `Block ${index} · ${Listing.describeEstimate(block, "")}`));
 		for (const run of Listing.splitByLine(this.blockInstructions[index])) {

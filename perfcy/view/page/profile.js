@@ -38,6 +38,11 @@ function describeStacks(data) {
 	return data.has_stacks ? "Callers are above their callees." : "Without call stacks, functions are by object.";
 }
 
+/** @param {{file: string, hertz: number}} counts */
+function describeCounts({ file, hertz }) {
+	return `counts from ${file}${hertz ? `, at ${(hertz / 1e9).toFixed(2)} GHz` : ""}`;
+}
+
 /** @implements {View} */
 class ProfileView {
 	/**
@@ -58,6 +63,7 @@ class ProfileView {
 			...(data.events.length > 1 ? [] : [event.name]),
 			...(event.samples || !event.total ? [counted(event.samples, "sample")] : []),
 			`${formatWeight(event.total, event)} ${event.unit ?? "in all"}`,
+			...(data.counts ? [describeCounts(data.counts)] : []),
 		];
 		this.hint = [
 			describeStacks(data),
@@ -96,7 +102,27 @@ class ProfileView {
 			cell: (frame) => element("span", "number faint", formatWeight(this.figuresOf(frame).self, event)),
 		};
 		const names = nameColumns(this.frames, (frame) => `var(--${this.frames[frame].kind}, var(--box-muted))`);
-		return [share("Self", "self"), ...(this.data.has_stacks ? [share("Total", "total")] : []), weight, ...names];
+		const total = this.data.has_stacks ? [share("Total", "total")] : [];
+		return [share("Self", "self"), ...total, this.data.counts ? this.makeWinColumn() : weight, ...names];
+	}
+
+	/**
+	 * The share of the profile that would go if a function ran as modelled.
+	 * @returns {Column}
+	 */
+	makeWinColumn() {
+		/** @type {Map<number, number>} */
+		const wins = new Map();
+		for (const { frame, could_win: couldWin = 0 } of this.event.code)
+			wins.set(frame, (wins.get(frame) ?? 0) + couldWin);
+		return {
+			heading: "Could win",
+			width: "7.6em",
+			isNumber: true,
+			key: (frame) => wins.get(frame) ?? 0,
+			cell: (frame) =>
+				element("span", "number worse", wins.get(frame) ? formatPercent(wins.get(frame) ?? 0) : ""),
+		};
 	}
 
 	/**
