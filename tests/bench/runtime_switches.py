@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """What each runtime's switch costs: a real program's CPU time with it, over that without it.
 
-    tests/bench/runtime_switches.py [ROUNDS]      after scripts/test has installed the runtimes
+    tests/bench/runtime_switches.py [RUNTIME...]      after scripts/test has installed the runtimes
 """
 import glob
 import os
@@ -18,6 +18,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 PERFCY = Path(os.environ.get("PERFCY_BUILD", SOURCE / "build")).resolve() / "perfcy/perfcy"
 DEPS = Path(os.environ.get("PERFCY_DEPS", SOURCE / "build/deps")).resolve()
+ROUNDS = 5
 CURRENT = DEPS / "current-runtimes"
 TYPESCRIPT = DEPS / "typescript/node_modules/typescript"
 
@@ -31,8 +32,8 @@ def typescript(node):
     if not TYPESCRIPT.exists():
         subprocess.run(["npm", "install", "--silent", "--prefix", DEPS / "typescript", "typescript@5.6.3"],
                        check=True)
-    return [node, TYPESCRIPT / "bin/tsc", "--noEmit", "--types", "", TYPESCRIPT / "lib/typescript.d.ts",
-            "--target", "es2022"]
+    return [node, TYPESCRIPT / "bin/tsc", "--noEmit", "--target", "es2022", "--moduleResolution", "node",
+            TYPESCRIPT / "lib/typescript.d.ts"]
 
 
 def javac():
@@ -61,8 +62,8 @@ PROGRAMS = {
     "Erlang, erlc on lists.erl": erlc,
     "LuaJIT, its disassembler on bash": lambda: [
         "luajit", "-e", "require('jit.dis_x64').disass(io.open('/bin/bash'):read('*a'), 0, function() end)"],
-    "CPython, tabnanny on asyncio": lambda: [
-        CURRENT / "bin/python3", "-m", "tabnanny", CURRENT / "lib/python3.13/asyncio"],
+    "CPython, ast on _pydecimal.py": lambda: [
+        CURRENT / "bin/python3", "-m", "ast", CURRENT / "lib/python3.13/_pydecimal.py"],
     "PHP, tests/workloads/hot.php": lambda: [
         "php", "-d", "opcache.enable_cli=1", "-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=64M",
         SOURCE / "tests/workloads/hot.php"],
@@ -82,9 +83,9 @@ def measure(command, environment):
     """The CPU seconds of one run, and the bytes of JIT files that it wrote."""
     os.mkdir("dumps")
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.PIPE) as child:
-        errors = child.stderr.read()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT) as child:
+        errors = child.stdout.read()
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if child.returncode:
         sys.exit(f"{command[0]} failed: {errors.decode()}")
@@ -96,15 +97,16 @@ def measure(command, environment):
 
 
 def main():
-    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 5
     switched = switched_environment()
     print(f"{'':34}{'without':>9}{'with':>9}{'ratio':>7}{'range':>12}{'written':>10}")
     for name, make_command in PROGRAMS.items():
+        if sys.argv[1:] and name.split(",")[0] not in sys.argv[1:]:
+            continue
         command = make_command()
         if not shutil.which(command[0]):
             print(f"{name:34}skipped: {command[0]} is not installed")
             continue
-        pairs = [(measure(command, None)[0], *measure(command, switched)) for _ in range(rounds)]
+        pairs = [(measure(command, None)[0], *measure(command, switched)) for _ in range(ROUNDS)]
         plain, costly, size = (statistics.median(column) for column in zip(*pairs))
         ratios = [pair[1] / pair[0] for pair in pairs]
         print(f"{name:34}{plain:7.2f} s{costly:7.2f} s{statistics.median(ratios):7.2f}"

@@ -11,14 +11,25 @@ if package.loaded["perfcy.hook"] then return end
 package.loaded["perfcy.hook"] = true
 
 -- The program may replace any global, and the hook's own loops must not become traces.
-local assert, loadfile, pairs, pcall, type = assert, loadfile, pairs, pcall, type
+local pairs, pcall, type = pairs, pcall, type
 local format, getinfo = string.format, debug.getinfo
 jit.off(true, true)
 
-local function load_part(name)
-  local chunk = assert(loadfile(folder .. name))
+-- The parts get their own copies of LuaJIT's jit.* modules: to run the program's would disturb its traces.
+local own_modules = {}
+local environment = setmetatable({}, { __index = _G })
+
+local function run_file(path)
+  local chunk = assert(loadfile(path))
   jit.off(chunk, true)
-  return chunk()
+  return setfenv(chunk, environment)()
+end
+
+function environment.require(module)
+  local path = package.searchpath(module, package.path)
+  if not path or not module:find("^jit%.") then return require(module) end
+  own_modules[module] = own_modules[module] or run_file(path)
+  return own_modules[module]
 end
 
 ffi.cdef([[
@@ -36,8 +47,8 @@ local writer = library.perfcy_jit_open(nil)
 if not library.perfcy_jit_is_on(writer) then return end
 
 -- These need LuaJIT's own jit.* modules. Without them traces still get their names.
-local has_listing, list_trace = pcall(load_part, "listing.lua")
-local has_matcher, match_code = pcall(load_part, "match.lua")
+local has_listing, list_trace = pcall(run_file, folder .. "listing.lua")
+local has_matcher, match_code = pcall(run_file, folder .. "match.lua")
 
 local name -- of the trace that is being recorded
 local steps = {} -- its bytecodes so far, each with how much IR there was before it
