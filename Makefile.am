@@ -5,7 +5,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir) -I$(top_srcdir) -I$(top_srcdir)/pe
 	$(LIBPERF_CFLAGS) $(CAPSTONE_CFLAGS) $(ELFUTILS_CFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 AM_DISTCHECK_CONFIGURE_FLAGS = LIBPERF_CFLAGS="$(LIBPERF_CFLAGS)" LIBPERF_LIBS="$(LIBPERF_LIBS)" \
-	CAPSTONE_CFLAGS="$(CAPSTONE_CFLAGS)" CAPSTONE_LIBS="$(CAPSTONE_LIBS)"
+	CAPSTONE_CFLAGS="$(CAPSTONE_CFLAGS)" CAPSTONE_LIBS="$(CAPSTONE_LIBS)" \
+	$(if $(KERNEL_SOURCE),--with-kernel-source="$(KERNEL_SOURCE)")
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
@@ -17,7 +18,7 @@ BUILT_SOURCES =
 CLEANFILES =
 # Include folders and macros that only some files need, for scripts/lint.
 LINT_CPPFLAGS = $(CHECK_CFLAGS)
-EXTRA_DIST = README.md docs scripts .clang-format .clang-tidy
+EXTRA_DIST = COPYING README.md docs scripts .ci .clang-format .clang-tidy .flake8 .gitignore
 
 # What a program must link after perfcy/libperfcy.a. A library of ours adds itself here.
 OWN_ARCHIVES =
@@ -31,6 +32,11 @@ include pmu-tables/local.mk
 include perfcy/local.mk
 include lut-gen/local.mk
 include tests/local.mk
+
+# Whole folders go into the tarball, so what running or editing their files leaves must come out.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) \( -name __pycache__ -o -name '*~' -o -name 'perf.data*' \) -prune -exec rm -rf {} +
 
 # For scripts: make -s print-AM_CPPFLAGS
 print-%:

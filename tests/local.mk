@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/e2e tests/workloads
+EXTRA_DIST += tests/bench tests/builds tests/e2e tests/workloads
 
 tests_unit_unit_SOURCES = tests/unit/main.c tests/unit/test.h
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
@@ -42,11 +42,9 @@ EXTRA_DIST += tests/bench/html_report.py
 tests_unit_unit_SOURCES += tests/unit/test_skid.c
 
 # jitdump/
-EXTRA_DIST += tests/bench/library.c tests/bench/library.sh
 tests_unit_unit_SOURCES += tests/unit/test_jit_writer.c tests/unit/jit_writer.h
 tests_unit_unit_SOURCES += tests/unit/test_jit_writer_files.c
 tests_unit_unit_SOURCES += tests/unit/test_scopes.c
 
 # pmu-tables/
-EXTRA_DIST += tests/bench/tables.c tests/bench/tables.py tests/builds/check-tables.sh
 tests_unit_unit_SOURCES += tests/unit/test_events.c tests/unit/test_pmu_tables.c
