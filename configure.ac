@@ -40,5 +40,9 @@ PKG_CHECK_MODULES([CHECK], [check], [have_check=yes],
 	[AC_MSG_WARN([libcheck is missing, so 'make check' will fail; install the package check])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+PKG_CHECK_MODULES([EXPAT], [expat], [have_expat=yes],
+	[AC_MSG_NOTICE([libexpat is missing, so lut-gen will not be built; install libexpat1-dev])])
+AM_CONDITIONAL([HAVE_EXPAT], [test "$have_expat" = yes])
+
 AC_CONFIG_FILES([Makefile jitdump/perfcy-jitdump.pc])
 AC_OUTPUT

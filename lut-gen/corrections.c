@@ -83,6 +83,34 @@ static void fuse_micro_ops(struct correction *correction)
 		cost->slots -= 100;
 }
 
+/* Some models take a gather for one load, where it is at least a load and a merge for each element.
+ */
+static void spread_gather(struct correction *correction)
+{
+	const char *key = correction->key;
+	unsigned bytes = strstr(key, " z") ? 64 : strstr(key, " y") ? 32 : 16;
+	unsigned elements = bytes / (key_matches("*gatherdd_* *gatherdps_*", key) ? 4 : 8);
+	struct cost *cost = &correction->cost;
+
+	if (cost->cy >= elements * 25 && cost->latency != PLACEHOLDER_LATENCY)
+		return;
+	set_by_rule(cost, elements, 400 * elements);
+	cost->latency = cost->bypass = 1000 + 100 * elements;
+}
+
+/* Zen's models give some forms of lea to the address units, which only loads and stores use. */
+static void use_adders(struct correction *correction)
+{
+	struct cost addition;
+
+	if (correction->cost.use_count == 1 &&
+	    sheet_get_cost(correction->model, "add r64,r64", &addition) &&
+	    correction->cost.uses[0].ports != addition.uses[0].ports) {
+		correction->cost.uses[0].ports = addition.uses[0].ports;
+		correction->cost.source = SOURCE_RULE;
+	}
+}
+
 static void correct_x86(struct correction *correction)
 {
 	const struct recipe *recipe = correction->recipe;
@@ -102,6 +130,10 @@ static void correct_x86(struct correction *correction)
 		set_by_rule(cost, recipe->locked, cost->slots);
 	else if (key_matches("rep_*", key))
 		set_by_rule(cost, recipe->repeat_start, 100);
+	else if (key_matches("v*gather[dq]*", key))
+		spread_gather(correction);
+	else if (key_matches("lea_*", key) && !recipe->counts_unfused)
+		use_adders(correction);
 	else if (correction->divider && key_matches("*div[sp][sd]_* *sqrt[sp][sd]_*", key) &&
 		 !strstr(key, "rsqrt"))
 		move_to_divider(correction);
@@ -158,13 +190,22 @@ void correct_model(const struct recipe *recipe, const struct forms *forms, struc
 		recipe->architecture == ARCHITECTURE_X86_64 && !sheet_get(model, "vaddps z,z,z");
 
 	VECTOR_FOR_EACH (form, &forms->list) {
-		if (!sheet_get_cost(model, form->key, &correction.cost) ||
-		    (lacks_evex && form->example.bytes[0] == EVEX_PREFIX))
-			continue;
 		decoder_decode(decoder, form->example.bytes, form->example.size, 0, &decoded);
+		/* Most models have no figures for Arm's atomics. */
+		if (recipe->architecture == ARCHITECTURE_ARM64 && decoded.operation.loads &&
+		    decoded.operation.stores && !sheet_get(model, form->key))
+			set_by_rule(&correction.cost, recipe->locked, 200);
+		else if (!sheet_get_cost(model, form->key, &correction.cost) ||
+			 (lacks_evex && form->example.bytes[0] == EVEX_PREFIX))
+			continue;
 		correction.key = form->key;
 		correction.operation = &decoded.operation;
 		correct(&correction);
 		sheet_set_cost(sheet, form->key, &correction.cost);
+	}
+	/* Zeros between functions decode as this, which LLVM has no figures for. */
+	if (recipe->architecture == ARCHITECTURE_ARM64) {
+		set_by_rule(&correction.cost, 1, 100);
+		sheet_set_cost(sheet, "udf i", &correction.cost);
 	}
 }

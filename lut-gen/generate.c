@@ -60,7 +60,7 @@ static struct error *borrow(const struct workshop *workshop, const struct recipe
 		lender++;
 	TRY(add_model(workshop, lender, &lent));
 	VECTOR_FOR_EACH (form, &workshop->forms.list) {
-		if (!form->sightings || sheet_get(sheet, form->key) ||
+		if (!form->is_common || sheet_get(sheet, form->key) ||
 		    !sheet_get_cost(&lent, form->key, &cost))
 			continue;
 		cost.use_count = 0;
@@ -81,7 +81,8 @@ static void add_heading(const struct recipe *recipe, struct sheet *sheet)
 	if (sheet_get_cost(sheet, is_x86 ? "movaps x,m128" : "ldr q,[x]", &cost))
 		parameters.vector_load = cost.latency / 100.0;
 	for (const struct parameter_name *name = parameter_names; name->key; name++)
-		sheet_set_number(sheet, name->key, *parameter_in(&parameters, name));
+		if (*parameter_in(&parameters, name))
+			sheet_set_number(sheet, name->key, *parameter_in(&parameters, name));
 	sheet_set(sheet, "@format", TABLE_FORMAT);
 	sheet_set(sheet, "@architecture", architecture_name(recipe->architecture));
 	if (recipe->fusion)

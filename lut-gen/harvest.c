@@ -11,26 +11,17 @@ struct error *harvest_binary(struct forms *forms, struct decoder *decoder,
 			     enum architecture architecture, const char *path)
 {
 	CLEANUP(binary_destroy_at) struct binary *binary = NULL;
-	size_t count;
+	struct symbol section;
 
 	TRY(binary_open(path, &binary));
 	if (binary_architecture(binary) != architecture)
 		return error_new("%s is not %s code", path, architecture_name(architecture));
-	const struct symbol *symbols = binary_symbols(binary, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		const uint8_t *bytes = binary_bytes(binary, symbols[i].address, symbols[i].size);
+	for (size_t position = 0; binary_next_code_section(binary, &position, &section);) {
+		const uint8_t *bytes = binary_bytes(binary, section.address, section.size);
 		uint32_t taken;
 
-		for (uint64_t at = 0; bytes && at < symbols[i].size; at += taken) {
-			struct form *form = forms_offer(forms, decoder, bytes + at,
-							symbols[i].size - at, &taken);
-
-			/* What follows is probably data. */
-			if (!form)
-				break;
-			form->sightings++;
-		}
+		for (uint64_t at = 0; bytes && at < section.size; at += taken)
+			forms_offer(forms, decoder, bytes + at, section.size - at, &taken);
 	}
 	return NULL;
 }
@@ -55,7 +46,7 @@ static struct error *read_line(struct forms *forms, struct decoder *decoder, str
 	if (!form || !span_equals(key, form->key))
 		return error_new("the example for '%.*s' now decodes as '%s'; harvest again",
 				 SPAN_ARGUMENTS(key), form ? form->key : "nothing");
-	form->sightings++;
+	form->is_common = true;
 	return NULL;
 }
 

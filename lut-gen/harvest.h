@@ -4,10 +4,10 @@
 
 #include "cost/forms.h"
 
-/* Adds the forms in an ELF file's code, counting each sighting. */
+/* Adds the forms in an ELF file's code. */
 MUST_CHECK struct error *harvest_binary(struct forms *forms, struct decoder *decoder,
 					enum architecture architecture, const char *path);
-/* Fails if the decoder now gives an example another key. */
+/* Marks them as common. Fails if the decoder now gives an example another key. */
 MUST_CHECK struct error *harvest_read(struct forms *forms, struct decoder *decoder,
 				      const char *path);
 MUST_CHECK struct error *harvest_write(const struct forms *forms, const char *path);

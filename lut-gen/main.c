@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "cost/lookup.h"
 #include "lut-gen/generate.h"
 #include "lut-gen/harvest.h"
+#include "lut-gen/import.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,10 +10,14 @@
 static const char usage[] =
 	"Usage: lut-gen generate SOURCE OUTPUT [TABLE...]\n"
 	"       lut-gen harvest x86-64|arm64 OUTPUT BINARY...\n"
+	"       lut-gen insn-bench REPORT.md OUTPUT\n"
+	"       lut-gen uops-info instructions.xml CPU TABLE OUTPUT\n"
 	"\n"
 	"generate  makes OUTPUT/ARCH/TABLE.lut from llvm-mca and from SOURCE/forms and\n"
 	"          SOURCE/measured. LLVM_SUFFIX ends the names of LLVM's programs (default: -22).\n"
-	"harvest   lists the forms that the binaries use, for SOURCE/forms.\n";
+	"harvest   lists the forms that the binaries use, for SOURCE/forms.\n"
+	"The other two import measurements, for SOURCE/measured/TABLE.tsv. CPU is uops.info's name\n"
+	"for it, such as SKL, and TABLE is perfcy's, such as skylake.\n";
 
 static void report(const char *line)
 {
@@ -39,6 +45,61 @@ static struct error *run_harvest(char **arguments)
 	return harvest_write(&forms, arguments[1]);
 }
 
+static struct error *begin_import(struct import *import, enum architecture architecture)
+{
+	CLEANUP(decoder_destroy_at) struct decoder *decoder = NULL;
+
+	TRY(decoder_create(architecture, &decoder));
+	forms_sweep(&import->forms, decoder, architecture);
+	return NULL;
+}
+
+static struct error *finish_import(struct import *import, const char *credit, const char *output)
+{
+	AUTO_FREE char *comment = xasprintf(
+		"# Figures from %s,\n# imported by lut-gen. See docs/cost-tables.md.\n", credit);
+	AUTO_FREE char *summary = xasprintf(
+		"%s: %zu entries gave figures for %zu keys and %zu fit none; skipped %zu missing and "
+		"%zu absurd values",
+		import->path, import->used, import->candidates.keys.keys.count, import->unmatched,
+		import->missing, import->absurd);
+
+	candidates_collapse(&import->candidates, &import->sheet);
+	sheet_set(&import->sheet, "@format", TABLE_FORMAT);
+	TRY(sheet_write(&import->sheet, comment, output));
+	report(summary);
+	return NULL;
+}
+
+static struct error *run_insn_bench(char **arguments)
+{
+	CLEANUP(import_deinit) struct import import = { arguments[0] };
+
+	TRY(begin_import(&import, ARCHITECTURE_ARM64));
+	TRY(import_insn_bench(&import));
+	return finish_import(
+		&import,
+		"a report that Hajime Suzuki published under the MIT licence with\n# insn_bench_aarch64 (https://github.com/ocxtal/insn_bench_aarch64)",
+		arguments[1]);
+}
+
+static struct error *run_uops_info(char **arguments)
+{
+	CLEANUP(import_deinit) struct import import = { arguments[0] };
+	CLEANUP(cost_table_destroy_at) struct cost_table *table = NULL;
+	CLEANUP(sheet_deinit) struct sheet rows = { 0 };
+
+	TRY(cost_table_open(arguments[2], NULL, &table));
+	if (cost_table_architecture(table) != ARCHITECTURE_X86_64)
+		return error_usage("uops.info measures x86-64, which %s is not", arguments[2]);
+	cost_table_copy(table, &rows);
+	TRY(begin_import(&import, ARCHITECTURE_X86_64));
+	TRY(import_uops_info(&import, arguments[1], sheet_get(&rows, "@ports") ?: ""));
+	return finish_import(&import,
+			     "uops.info, by Andreas Abel and Jan Reineke (https://uops.info)",
+			     arguments[3]);
+}
+
 static const struct {
 	const char *name;
 	int least_arguments;
@@ -47,6 +108,8 @@ static const struct {
 } commands[] = {
 	{ "generate", 2, INT32_MAX, run_generate },
 	{ "harvest", 3, INT32_MAX, run_harvest },
+	{ "insn-bench", 2, 2, run_insn_bench },
+	{ "uops-info", 4, 4, run_uops_info },
 };
 
 int main(int argc, char **argv)

@@ -16,23 +16,25 @@
 	.repeat_start = 25
 #define INTEL_PARAMETERS(slots, renamed) \
 	{ \
-		.width = (slots), .taken = 1, .forward = 5, .forward_renamed = (renamed), \
-		.forward_vector = 6, .forward_failed = 16, .copy_bytes = 32, .repeat = 2 \
+		.width = (slots), .taken = 1, .line_store = 1, .forward = 5, \
+		.forward_renamed = (renamed), .forward_vector = 6, .forward_failed = 16, \
+		.copy_bytes = 32, .repeat = 2 \
 	}
 
 #define ZEN(table, cpu, prefix) \
 	.name = (table), .architecture = ARCHITECTURE_X86_64, .llvm_cpu = (cpu), \
 	.port_prefix = (prefix), .lender = "znver4", .eliminated = ALL_MOVES, .repeat_start = 25
-#define ZEN_PARAMETERS(slots, renamed) \
+#define ZEN_PARAMETERS(slots, fetched) \
 	{ \
-		.width = (slots), .taken = 1, .forward = 7, .forward_renamed = (renamed), \
-		.forward_vector = 9, .forward_failed = 19, .copy_bytes = 32, .repeat = 3 \
+		.width = (slots), .taken = 1, .fetch = (fetched), .fetch_line = 64, \
+		.line_store = 1, .window = 64, .domain = 1, .forward = 7, .forward_vector = 9, \
+		.forward_failed = 19, .copy_bytes = 32, .repeat = 3 \
 	}
 #define ZEN3_FUSION "cmp test add sub and or xor inc dec"
 
 #define ARM(cpu, prefix) \
 	.name = (cpu), .architecture = ARCHITECTURE_ARM64, .llvm_cpu = (cpu), \
-	.port_prefix = (prefix), .lender = "neoverse-v2"
+	.port_prefix = (prefix), .lender = "neoverse-v2", .locked = 13
 #define ARM_PARAMETERS(slots, between_taken) \
 	{ \
 		.width = (slots), .taken = (between_taken), .forward = 5, .forward_renamed = 5, \
@@ -52,13 +54,13 @@ const struct recipe recipes[] = {
 	{ INTEL("sapphirerapids", "SPR"), .eliminated = ALL_MOVES,
 	  .parameters = INTEL_PARAMETERS(6, 0) },
 	{ ZEN("znver2", "znver2", "Zn2"), .fusion = "cmp test", .locked = 17,
-	  .parameters = ZEN_PARAMETERS(5, 0) },
+	  .parameters = ZEN_PARAMETERS(5, 8) },
 	{ ZEN("znver3", "znver3", "Zn3"), .fusion = ZEN3_FUSION, .locked = 8,
-	  .parameters = ZEN_PARAMETERS(6, 0) },
+	  .parameters = ZEN_PARAMETERS(6, 8) },
 	{ ZEN("znver3-llvm", "znver3", "Zn3"), .fusion = ZEN3_FUSION, .locked = 8,
-	  .parameters = ZEN_PARAMETERS(6, 0) },
+	  .parameters = ZEN_PARAMETERS(6, 8) },
 	{ ZEN("znver4", "znver4", "Zn4"), .fusion = ZEN3_FUSION, .locked = 8,
-	  .parameters = ZEN_PARAMETERS(6, 0) },
+	  .parameters = ZEN_PARAMETERS(6, 9) },
 
 	{ ARM("cortex-a72", "A57Unit"), .parameters = ARM_PARAMETERS(3, 2) },
 	{ ARM("neoverse-n1", "N1Unit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(4, 1) },

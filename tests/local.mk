@@ -22,6 +22,8 @@ tests_unit_unit_SOURCES += tests/unit/test_base.c
 tests_unit_unit_SOURCES += tests/unit/test_perfdata.c
 
 # cost/ and lut-gen/
+tests_unit_unit_SOURCES += tests/unit/test_cost_tables.c tests/unit/test_decoder.c tests/unit/test_model.c
+EXTRA_DIST += tests/bench/cost_model.py tests/bench/cost_model
 
 # code/: native
 check_PROGRAMS += tests/probes/native

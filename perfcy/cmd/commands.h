@@ -21,6 +21,8 @@
 	COMMAND(export) \
 	\
 	/* Model. */ \
+	COMMAND(estimate) \
+	COMMAND(calibrate) \
 	\
 	/* What this build knows. */ \
 	COMMAND(list) \

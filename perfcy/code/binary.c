@@ -216,6 +216,54 @@ const struct symbol *binary_symbols(struct binary *binary, size_t *count)
 	return table->symbols.items;
 }
 
+static bool find_name(const struct elf_file *file, const char *name, uint64_t *address)
+{
+	for (struct elf_section section = { 0 }; file && elf_file_next_section(file, &section);) {
+		if (section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM)
+			continue;
+		Elf_Data *data = elf_getdata(section.handle, NULL);
+		struct elf_strings names = elf_file_strings(file, section.header.sh_link);
+		GElf_Sym symbol;
+
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+			if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.size &&
+			    strcmp(names.text + symbol.st_name, name) == 0) {
+				*address = symbol.st_value;
+				return true;
+			}
+	}
+	return false;
+}
+
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name)
+{
+	uint64_t address;
+
+	if (!find_name(binary->file, name, &address) &&
+	    !find_name(debug_file(binary), name, &address))
+		return NULL;
+	const struct symbol *symbol = binary_symbol_at(binary, address);
+
+	return symbol && symbol->address == address ? symbol : NULL;
+}
+
+bool binary_next_code_section(struct binary *binary, size_t *position, struct symbol *found)
+{
+	struct elf_section section = { .handle = *position ?
+							 elf_getscn(binary->file->elf, *position) :
+							 NULL };
+
+	while (elf_file_next_section(binary->file, &section))
+		if (section.header.sh_type == SHT_PROGBITS &&
+		    section.header.sh_flags & SHF_EXECINSTR) {
+			*found = (struct symbol){ section.header.sh_addr, section.header.sh_size,
+						  section.name };
+			*position = elf_ndxscn(section.handle);
+			return true;
+		}
+	return false;
+}
+
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol)
 {
 	size_t count;

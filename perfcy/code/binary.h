@@ -55,6 +55,10 @@ const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
 struct symbol binary_unnamed_function_at(struct binary *binary, uint64_t address);
 /* Every function, in address order. */
 const struct symbol *binary_symbols(struct binary *binary, size_t *count);
+/* The function with this mangled name, even if perf would call it by an alias; or NULL. */
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
+/* Steps *position, from 0, through the sections that hold code, giving each as a symbol. */
+bool binary_next_code_section(struct binary *binary, size_t *position, struct symbol *found);
 /* The name as perf shows it: C++ and Rust demangled, without parameters or hash. */
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol);
 /* The name of the function whose address the dynamic linker puts in this GOT slot, or NULL. */

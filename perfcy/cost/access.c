@@ -62,6 +62,10 @@ static const struct rule x86_rules[] = {
 	{ IS_PADDING, "nop int3" },
 	{ IS_STRING, "movs[bwdq] stos? lods? scas? cmps[bwdq] ins[bwd] outs[bwd]" },
 
+	{ IN_FLOATING_UNIT, "*add[ps][sd] *sub[ps][sd] *mul[ps][sd] *div[ps][sd] *sqrt[ps][sd] "
+			    "*min[ps][sd] *max[ps][sd] vfm* vfnm* *round[ps][sd]" },
+	{ IN_INTEGER_UNIT, "p* vp* *shufp? *unpck*" },
+
 	{ IS_CALL, "call lcall" },
 	{ IS_JUMP, "jmp ljmp" },
 	{ IS_BRANCH, "j[!m]* loop* xbegin" },

@@ -49,6 +49,8 @@
 #define ACCESSES_BYTE (1ULL << 34)
 #define ACCESSES_HALF (1ULL << 35)
 #define ACCESSES_WORD (1ULL << 36)
+#define IN_FLOATING_UNIT (1ULL << 37)
+#define IN_INTEGER_UNIT (1ULL << 38)
 
 uint64_t access_traits(enum architecture architecture, const char *mnemonic);
 /* Whether the word matches one of the shell patterns, which spaces separate. */

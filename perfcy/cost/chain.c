@@ -16,7 +16,7 @@
 struct edge {
 	uint32_t from;
 	uint32_t to;
-	uint32_t time;
+	int32_t time;
 	uint32_t distance; /* in iterations */
 };
 
@@ -56,33 +56,40 @@ static void add_input(struct graph *graph, uint8_t number, uint32_t to, uint32_t
 {
 	uint32_t from = graph->writers[number];
 
-	if (from != NO_INDEX)
-		VECTOR_PUSH(&graph->edges, (struct edge){ from, to, time, from / 2 >= to / 2 });
+	if (from == NO_INDEX)
+		return;
+	const struct operation *producer = path_operation(graph->path, from / 2);
+	const struct operation *consumer = path_operation(graph->path, to / 2);
+	int32_t delay = producer->odd_result == number ? producer->odd_delay * ONE_CYCLE : 0;
+
+	if (is_vector_register(number) &&
+	    (producer->domain | consumer->domain) == (DOMAIN_FLOATING | DOMAIN_INTEGER))
+		delay += (int32_t)(ONE_CYCLE * graph->cpu->domain);
+	VECTOR_PUSH(&graph->edges,
+		    (struct edge){ from, to, (int32_t)time + delay, from / 2 >= to / 2 });
 }
 
-/* Some cores pass a word from store to load by renaming, when both spell its address alike. */
+/* Some cores pass a word on by renaming, if it comes from the last run of the store. */
 static bool can_be_renamed(const struct operation *store, const struct operation *load,
-			   const struct feed *feed)
+			   uint32_t step, const struct feed *feed)
 {
 	return load->access_size >= 4 && load->access_size == store->access_size &&
-	       load->address.base != NO_REGISTER && load->address.base == store->address.base &&
-	       load->address.index == store->address.index &&
-	       (load->address.offset == store->address.offset || load->is_stack_step);
+	       feed->distance == (feed->store >= step);
 }
 
-static uint32_t forwarding_time(const struct graph *graph, const struct operation *load,
-				const struct feed *feed)
+static int32_t forwarding_time(const struct graph *graph, uint32_t step, const struct feed *feed)
 {
 	const struct cpu_parameters *cpu = graph->cpu;
 	const struct operation *store = path_operation(graph->path, feed->store);
+	const struct operation *load = path_operation(graph->path, step);
 	const struct cost *cost = load->cost;
 	double plain_load = 100 * (load->is_vector ? cpu->vector_load : cpu->load);
 	double work = load->stores || load->reads.count ? cost->bypass :
 							  MAX(cost->latency - plain_load, 0);
-	double forward = feed->is_partial		     ? cpu->forward_failed :
-			 load->is_vector || store->is_vector ? cpu->forward_vector :
-			 can_be_renamed(store, load, feed)   ? cpu->forward_renamed :
-							       cpu->forward;
+	double forward = feed->is_partial			 ? cpu->forward_failed :
+			 load->is_vector || store->is_vector	 ? cpu->forward_vector :
+			 can_be_renamed(store, load, step, feed) ? cpu->forward_renamed :
+								   cpu->forward;
 
 	return lround(100 * forward + work);
 }
@@ -104,13 +111,17 @@ static void add_edges(struct graph *graph, uint32_t step, const struct feed *fee
 					      cost->latency);
 	}
 	if (operation->loads) {
-		add_input(graph, operation->address.base, node, cost->latency);
-		add_input(graph, operation->address.index, node, cost->latency);
+		bool is_scaled = operation->address.shift && !operation->is_vector;
+		uint32_t latency =
+			cost->latency + (is_scaled ? lround(100 * graph->cpu->indexed) : 0);
+
+		add_input(graph, operation->address.base, node, latency);
+		add_input(graph, operation->address.index, node, latency);
 	}
 	if (feed->store != NO_INDEX)
-		VECTOR_PUSH(&graph->edges, (struct edge){ 2 * feed->store, node,
-							  forwarding_time(graph, operation, feed),
-							  feed->distance });
+		VECTOR_PUSH(&graph->edges,
+			    (struct edge){ 2 * feed->store, node,
+					   forwarding_time(graph, step, feed), feed->distance });
 	if (steps_base(operation)) {
 		add_input(graph, operation->address.base, node + 1, ONE_CYCLE);
 		add_input(graph, operation->step_register, node + 1, ONE_CYCLE);
@@ -250,12 +261,46 @@ static double straight_latency(struct graph *graph)
 		    path_instruction(graph->path, step)->flow == FLOW_NEXT)
 			graph->nodes[2 * step].ready = operation->cost->latency;
 	}
-	relax(graph, (struct cycle){ 0, 1 });
+	/* At this rate, nothing comes from an earlier iteration. */
+	relax(graph, (struct cycle){ INT32_MAX, 1 });
 	for (uint32_t node = 0; node < graph->node_count; node++)
 		if (graph->nodes[node].ready > graph->nodes[last].ready)
 			last = node;
 	choose_chain(graph, last);
 	return (double)graph->nodes[last].ready;
+}
+
+/*
+ * Iterations overlap only as far as the scheduler has room for what is waiting. By Little's law, an
+ * iteration takes at least the sum of its waits over that room.
+ */
+static double window_bound(struct graph *graph)
+{
+	const struct path *path = graph->path;
+	double waits = 0;
+
+	for (uint32_t step = 0; step < path->count; step++) {
+		const struct operation *operation = path_operation(path, step);
+		const struct cost *cost = operation->cost;
+
+		graph->nodes[2 * step].ready = !operation->loads      ? cost->latency :
+					       operation->reads.count ? cost->bypass :
+									0;
+	}
+	/* Loads and their addresses run ahead, outside the vector scheduler. */
+	VECTOR_FOR_EACH (edge, &graph->edges)
+		if (!edge->distance && edge->from % 2 == 0 && edge->to % 2 == 0 &&
+		    path_operation(path, edge->from / 2)->is_vector)
+			graph->nodes[edge->to].ready =
+				MAX(graph->nodes[edge->to].ready,
+				    graph->nodes[edge->from].ready + edge->time);
+	for (uint32_t step = 0; step < path->count; step++) {
+		const struct operation *operation = path_operation(path, step);
+
+		if (operation->is_vector && operation->cost->use_count && operation->reads.count)
+			waits += (double)graph->nodes[2 * step].ready;
+	}
+	return waits / 100 / graph->cpu->window;
 }
 
 double path_latency(const struct path *path, const struct cpu_parameters *cpu, double mark_from)
@@ -266,6 +311,12 @@ double path_latency(const struct path *path, const struct cpu_parameters *cpu, d
 	build(&graph);
 	double cycles = (path->is_loop ? carried_latency(&graph) : straight_latency(&graph)) / 100;
 
+	double window = path->is_loop && cpu->window ? window_bound(&graph) : 0;
+
+	if (window > cycles) {
+		cycles = window;
+		straight_latency(&graph);
+	}
 	for (uint32_t node = 0; cycles >= mark_from && node < graph.node_count; node++)
 		if (nodes[node].is_on_chain)
 			path_instruction(path, node / 2)->is_critical = true;

@@ -137,7 +137,8 @@ static void add_memory_to_key(const struct view *view, const cs_x86_op *operand,
 		key_add(decoded, memory->base == X86_REG_RIP ? "[rip" : memory->base ? "[b" : "[");
 		if (has_index)
 			key_add(decoded, memory->scale > 1 ? "+i*s" : "+i");
-		key_add(decoded, has_index && memory->base && memory->disp ? "+o]" : "]");
+		key_add(decoded,
+			memory->base && memory->base != X86_REG_RIP && memory->disp ? "+o]" : "]");
 		return;
 	}
 	key_add(decoded, "m");
@@ -342,6 +343,21 @@ static void describe_target(const struct view *view, struct decoded *decoded)
 	}
 }
 
+/* The upper half comes a cycle after the lower. mul's row is for the lower, mulx's for the upper.
+ */
+static void describe_product(const struct view *view, struct operation *operation)
+{
+	unsigned id = view->instruction->id;
+
+	if (id == X86_INS_MULX && place_of(view, 0) != place_of(view, 1)) {
+		operation->odd_result = place_of(view, 1);
+		operation->odd_delay = -1;
+	} else if ((id == X86_INS_MUL || id == X86_INS_IMUL) && view->count == 1) {
+		operation->odd_result = RDX;
+		operation->odd_delay = 1;
+	}
+}
+
 void x86_describe(const struct x86_registers *registers, const cs_insn *instruction,
 		  const char *mnemonic, uint64_t traits, struct decoded *decoded)
 {
@@ -371,6 +387,7 @@ void x86_describe(const struct x86_registers *registers, const cs_insn *instruct
 	if (traits & (IS_CALL | IS_BRANCH | IS_JUMP))
 		describe_target(&view, decoded);
 	describe_value(&view, operation);
+	describe_product(&view, operation);
 	operation->can_fuse = !operation->stores &&
 			      !(operation->loads && (is_type(&view, 1, X86_OP_IMM) ||
 						     operation->address.base == NO_REGISTER));

@@ -113,6 +113,9 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, 
 	decoded->mnemonic = instruction->mnemonic;
 	decoded->operands = instruction->op_str;
 	decoded->flow = flow_of(traits);
+	decoded->operation.domain = traits & IN_FLOATING_UNIT ? DOMAIN_FLOATING :
+				    traits & IN_INTEGER_UNIT  ? DOMAIN_INTEGER :
+								DOMAIN_ANY;
 	decoded->operation.is_padding = traits & IS_PADDING;
 	if (decoder->architecture == ARCHITECTURE_X86_64)
 		x86_describe(&decoder->x86_registers, instruction, mnemonic, traits, decoded);

@@ -52,6 +52,13 @@ static uint64_t load(const struct machine *machine, uint64_t address, uint32_t s
 static void run_step(struct machine *machine, const struct operation *operation, uint32_t step,
 		     struct feed *feed)
 {
+	/* Vectors seldom become addresses, and this is most of the work in a loop of them. */
+	if (operation->is_vector && !operation->loads && !operation->stores &&
+	    is_vector_register(operation->writes.items[0])) {
+		machine->registers[operation->writes.items[0]] =
+			(uint64_t)machine->iteration << 40 | step << 8;
+		return;
+	}
 	uint64_t *registers = machine->registers;
 	uint64_t address = evaluate(machine, &operation->address);
 	uint64_t unknown = step;
@@ -90,7 +97,7 @@ void path_find_feeds(const struct path *path, struct feed *feeds)
 	if (!loads || !stores)
 		return;
 	for (unsigned i = 0; i < REGISTER_COUNT; i++)
-		machine.registers[i] = i == NO_REGISTER ? 0 : hash_pair(i, 1);
+		machine.registers[i] = i < FIRST_VECTOR_REGISTER ? hash_pair(i, 1) : 0;
 	machine.store_count = 0;
 	for (machine.iteration = 0; machine.iteration < (path->is_loop ? ITERATIONS : 1);
 	     machine.iteration++)

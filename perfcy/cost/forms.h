@@ -13,7 +13,7 @@ struct form {
 	const char *key;
 	struct example example;
 	unsigned oddness; /* of the example: a plainer one replaces it */
-	uint64_t sightings;
+	bool is_common; /* real programs use it */
 };
 
 /* Zeroed, it is empty. */

@@ -32,6 +32,9 @@ struct sum {
 };
 #define EMPTY_SUM ((struct sum){ .base = NO_REGISTER, .index = NO_REGISTER })
 
+/* Passing a value between the two kinds of vector unit can take time. */
+enum { DOMAIN_ANY, DOMAIN_FLOATING, DOMAIN_INTEGER };
+
 struct operation {
 	const struct cost *cost;
 	struct register_list reads; /* as data; those of the address are apart */
@@ -41,6 +44,9 @@ struct operation {
 	struct sum value;
 	uint8_t result;
 	uint8_t accumulator; /* an input that is needed late */
+	uint8_t odd_result; /* one half of a wide product, which is ready at another time */
+	int8_t odd_delay; /* in cycles */
+	uint8_t domain;
 	uint8_t step_register; /* added to the address's base afterwards, as is step */
 	int16_t step;
 	uint16_t access_size;

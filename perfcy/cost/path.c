@@ -4,20 +4,26 @@
 #include "cost/lookup.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MOST_GROUPS 48
+#define CACHE_LINE 64UL
 
 /* What a pass asks of the core, apart from waiting. */
 struct demand {
 	uint64_t slots; /* in hundredths */
 	unsigned taken_branches;
-	struct port_use uses[MOST_GROUPS];
+	double fetches; /* for the runs of code that have ended with a taken branch */
+	uint64_t run_start;
+	uint64_t run_size;
+	uint32_t run_slots;
 	size_t use_count;
+	size_t form_count;
+	struct port_use uses[MOST_GROUPS];
 	struct {
 		const struct cost *cost;
 		uint64_t time;
 	} forms[MOST_GROUPS]; /* those that limit themselves */
-	size_t form_count;
 };
 
 static void add_use(struct demand *demand, const struct port_use *use)
@@ -74,7 +80,30 @@ static const struct cost *fused_branch(const struct path *path, uint32_t step)
 	return branch->cost;
 }
 
-static void add_step(struct demand *demand, const struct path *path, uint32_t step)
+static void add_to_fetch(struct demand *demand, const struct cpu_parameters *cpu,
+			 const struct instruction *instruction, uint32_t slots, bool is_taken)
+{
+	uint64_t line = (uint64_t)cpu->fetch_line;
+
+	demand->slots += slots;
+	demand->taken_branches += is_taken;
+	if (cpu->fetch < 1)
+		return;
+	if (!demand->run_size)
+		demand->run_start = instruction->address;
+	demand->run_size += instruction->size;
+	demand->run_slots += slots > 0;
+	if (is_taken) {
+		uint64_t lines =
+			line ? (demand->run_start % line + demand->run_size - 1) / line + 1 : 1;
+
+		demand->fetches += fmax((double)lines, ceil(demand->run_slots / cpu->fetch));
+		demand->run_size = demand->run_slots = 0;
+	}
+}
+
+static void add_step(struct demand *demand, const struct cpu_parameters *cpu,
+		     const struct path *path, uint32_t step)
 {
 	const struct cost *cost = path_operation(path, step)->cost;
 	const struct cost *branch = fused_branch(path, step);
@@ -82,8 +111,8 @@ static void add_step(struct demand *demand, const struct path *path, uint32_t st
 
 	for (unsigned i = 0; branch && i < branch->use_count; i++)
 		shared |= branch->uses[i].ports;
-	demand->slots += cost->slots - (branch ? MIN(cost->slots, 100) : 0);
-	demand->taken_branches += is_taken(path, step);
+	add_to_fetch(demand, cpu, path_instruction(path, step),
+		     cost->slots - (branch ? MIN(cost->slots, 100) : 0), is_taken(path, step));
 	for (unsigned i = 0; i < cost->use_count; i++)
 		if (!(cost->uses[i].ports & shared))
 			add_use(demand, &cost->uses[i]);
@@ -91,17 +120,50 @@ static void add_step(struct demand *demand, const struct path *path, uint32_t st
 		add_form(demand, cost);
 }
 
-static double port_bound(const struct demand *demand, struct cost_table *table, const char **why)
+/* Counts the stores that go to another cache line than the one before, as far as can be told. */
+static unsigned count_line_changes(const struct path *path)
+{
+	const struct sum *previous = NULL;
+	bool is_reloaded = false;
+	unsigned changes = 0;
+
+	for (uint32_t step = 0; step < path->count; step++) {
+		const struct operation *operation = path_operation(path, step);
+		const struct sum *address = &operation->address;
+
+		if (operation->loads && previous)
+			is_reloaded |= register_list_has(&operation->writes, previous->base) ||
+				       register_list_has(&operation->writes, previous->index);
+		if (!operation->stores)
+			continue;
+		changes += !previous || is_reloaded || address->base != previous->base ||
+			   address->index != previous->index ||
+			   (uint64_t)address->offset - (uint64_t)previous->offset + CACHE_LINE >
+				   2 * CACHE_LINE;
+		previous = address;
+		is_reloaded = false;
+	}
+	return changes > 1 ? changes : 0;
+}
+
+static double port_bound(const struct demand *demand, const struct path *path,
+			 struct cost_table *table, const char **why)
 {
 	uint64_t busiest = 0;
 	double most = port_pressure(demand->uses, demand->use_count, &busiest);
+	const struct cpu_parameters *cpu = cost_table_parameters(table);
 	const struct cost *slowest = NULL;
+	double stores = 100 * cpu->line_store * count_line_changes(path);
 
 	for (size_t i = 0; i < demand->form_count; i++)
 		if ((double)demand->forms[i].time > most) {
 			most = (double)demand->forms[i].time;
 			slowest = demand->forms[i].cost;
 		}
+	if (stores > most) {
+		*why = "ports (stores)";
+		return stores / 100;
+	}
 	*why = slowest ? cost_table_blame_form(table, slowest) :
 			 cost_table_blame_ports(table, busiest);
 	return most / 100;
@@ -109,7 +171,8 @@ static double port_bound(const struct demand *demand, struct cost_table *table, 
 
 static double front_end_bound(const struct demand *demand, const struct cpu_parameters *cpu)
 {
-	return MAX((double)demand->slots / 100 / cpu->width, demand->taken_branches * cpu->taken);
+	return fmax(fmax((double)demand->slots / 100 / cpu->width, demand->fetches),
+		    demand->taken_branches * cpu->taken);
 }
 
 struct estimate path_estimate(const struct path *path, struct cost_table *table, bool marks_chain)
@@ -122,11 +185,11 @@ struct estimate path_estimate(const struct path *path, struct cost_table *table,
 
 	if (!path->count)
 		return estimate;
-	demand.slots = demand.taken_branches = demand.use_count = demand.form_count = 0;
+	memset(&demand, 0, offsetof(struct demand, uses));
 	for (uint32_t step = 0; step < path->count; step++)
-		add_step(&demand, path, step);
+		add_step(&demand, cpu, path, step);
 	bounds[BOUND_FRONT_END] = front_end_bound(&demand, cpu);
-	bounds[BOUND_PORTS] = port_bound(&demand, table, &reasons[BOUND_PORTS]);
+	bounds[BOUND_PORTS] = port_bound(&demand, path, table, &reasons[BOUND_PORTS]);
 	estimate.bound =
 		bounds[BOUND_PORTS] > bounds[BOUND_FRONT_END] ? BOUND_PORTS : BOUND_FRONT_END;
 	double others = bounds[estimate.bound];

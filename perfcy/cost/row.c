@@ -17,8 +17,15 @@ static const char port_letters[MOST_PORTS + 1] =
 const struct parameter_name parameter_names[] = {
 	PARAMETER(width, 1),
 	PARAMETER(taken, 0),
+	PARAMETER(fetch, 0),
+	PARAMETER(fetch_line, 0),
+
+	PARAMETER(line_store, 0),
+	PARAMETER(window, 0),
+	PARAMETER(domain, 0),
 	PARAMETER(load, 0),
 	PARAMETER(vector_load, 0),
+	PARAMETER(indexed, 0),
 	PARAMETER(forward, 0),
 	PARAMETER(forward_renamed, 0),
 	PARAMETER(forward_vector, 0),
@@ -199,8 +206,12 @@ static void fit_ports(struct cost *cost, double width)
 	double pressure = port_pressure(cost->uses, cost->use_count, &busiest);
 	double cy = cost->cy;
 
-	/* Slower than its ports: if it holds one for long, it holds it for longer. */
-	if (pressure > 100 && cy > pressure * 1.03 && cy > cost->slots / width * 1.1)
+	bool is_one_each =
+		fabs(pressure * cost->slots / 100 - cy) < 0.05 * cy && cost->use_count == 1;
+
+	/* Slower than its ports: it holds one for longer, or each of its slots needs one. */
+	if ((pressure > 100 || is_one_each) && cy > pressure * 1.03 &&
+	    cy > cost->slots / width * 1.1)
 		scale_uses(cost, busiest, cy / pressure);
 	for (unsigned i = 0; i < MOST_PORT_USES && pressure > cy * 1.03 + 0.5; i++) {
 		scale_uses(cost, busiest, cy / pressure);
@@ -217,10 +228,8 @@ void cost_apply_measurement(struct cost *cost, const struct cost *measured, doub
 		cost->bypass = has_own_bypass ? MIN(cost->bypass, cost->latency) : cost->latency;
 	}
 	if (measured->bypass != NO_FIGURE) {
-		/* What the load takes stays the same. */
-		if (measured->latency == NO_FIGURE)
-			cost->latency += measured->bypass - MIN(cost->bypass, cost->latency);
 		cost->bypass = measured->bypass;
+		cost->latency = MAX(cost->latency, cost->bypass);
 	}
 	if (measured->use_count) {
 		cost->use_count = measured->use_count;

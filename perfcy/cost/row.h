@@ -46,10 +46,16 @@ struct cost {
 struct cpu_parameters {
 	double width; /* slots a cycle */
 	double taken; /* between taken branches */
+	double fetch; /* slots in one fetch, which ends at a taken branch; 0 for no limit */
+	double fetch_line; /* and a cycle fetches from one line of this many bytes, unless 0 */
+	double line_store; /* between stores to different cache lines */
+	double window; /* vector operations that can wait at once; 0 for no limit */
+	double domain; /* more for a value between floating-point and other vector units */
 	double load; /* latency */
 	double vector_load;
+	double indexed; /* more for a load into a general register with a scaled index */
 	double forward; /* from a store's data to the result of a load that it feeds */
-	double forward_renamed; /* the same, for a word that both name by one base and offset */
+	double forward_renamed; /* the same, for a general register's word just stored */
 	double forward_vector;
 	double forward_failed; /* when the store holds only part of what is loaded */
 	double copy_bytes; /* a cycle, for rep movs and rep stos */
@@ -59,7 +65,7 @@ struct cpu_parameters {
 struct parameter_name {
 	const char *key;
 	size_t offset;
-	double least;
+	double least; /* if this is 0, so is a parameter that has no row */
 };
 /* Ends with a NULL key. */
 extern const struct parameter_name parameter_names[];

@@ -2,6 +2,7 @@
 #include "cost/sheet.h"
 
 #include "base/file.h"
+#include "cost/access.h"
 #include "cost/decoder.h"
 
 #include <ctype.h>
@@ -116,17 +117,53 @@ void sheet_deinit(struct sheet *sheet)
 	arena_deinit(&sheet->arena);
 }
 
+static uint32_t number_in(const struct sheet *sheet, const char *key, uint32_t otherwise)
+{
+	uint32_t value;
+
+	if (!parse_hundredths(span_of(sheet_get(sheet, key) ?: ""), &value) || value == NO_FIGURE)
+		return otherwise;
+	return value;
+}
+
+/* The parameter for the time of the form's load, or NULL if it has none. */
+static const char *load_parameter(const struct sheet *sheet, const char *key)
+{
+	bool is_arm64 = strcmp(sheet_get(sheet, "@architecture") ?: "", "arm64") == 0;
+
+	if (!matches_any(is_arm64 ? "ld*" : "*,m *,m[0-9,~]* pop?r*", key))
+		return NULL;
+	return matches_any(is_arm64 ? "*[!a-z][bhsdqvz][,.}]*" : "*[!a-z][xyz],*", key) ?
+		       "@vector_load" :
+		       "@load";
+}
+
+/* Whatever took no longer than a plain load takes as long as one was measured to. */
+static void retime_loads(struct sheet *sheet, const struct sheet *measurements)
+{
+	struct cost cost;
+
+	for (size_t i = 0; i < sheet->values.count; i++) {
+		const char *key = sheet_key(sheet, i);
+		const char *parameter = load_parameter(sheet, key);
+
+		if (!parameter || !sheet_get_cost(sheet, key, &cost) ||
+		    cost.bypass < cost.latency || cost.latency > number_in(sheet, parameter, 0))
+			continue;
+		cost.latency = cost.bypass = number_in(measurements, parameter, cost.latency);
+		sheet_set_cost(sheet, key, &cost);
+	}
+}
+
 void sheet_apply_measurements(struct sheet *sheet, const struct sheet *measurements)
 {
-	uint32_t width = 100;
-
+	retime_loads(sheet, measurements);
 	for (const struct parameter_name *name = parameter_names; name->key; name++)
 		if (sheet_get(measurements, name->key))
 			sheet_set(sheet, name->key, sheet_get(measurements, name->key));
-	if (sheet_get(sheet, "@width"))
-		parse_hundredths(span_of(sheet_get(sheet, "@width")), &width);
 	for (size_t i = 0; i < measurements->values.count; i++) {
 		const char *key = sheet_key(measurements, i);
+		const char *load = load_parameter(sheet, key);
 		struct cost measured;
 		struct cost cost;
 
@@ -137,7 +174,10 @@ void sheet_apply_measurements(struct sheet *sheet, const struct sheet *measureme
 				continue;
 			cost = (struct cost){ .latency = 100, .bypass = 100, .slots = 100 };
 		}
-		cost_apply_measurement(&cost, &measured, width / 100.0);
+		if (load && measured.latency == NO_FIGURE && measured.bypass != NO_FIGURE)
+			measured.latency = number_in(sheet, load, 0) + measured.bypass;
+		cost_apply_measurement(&cost, &measured,
+				       MAX(number_in(sheet, "@width", 0), 100) / 100.0);
 		sheet_set_cost(sheet, key, &cost);
 	}
 }

@@ -47,8 +47,10 @@ static struct error *read_parameters(struct cost_table *table)
 		const char *text = find_value(table, name->key);
 		uint32_t value;
 
-		if (!text)
+		if (!text && name->least)
 			return error_new("it has no %s row", name->key);
+		if (!text)
+			continue;
 		if (!parse_hundredths(span_of(text), &value) || value == NO_FIGURE ||
 		    value < name->least * 100)
 			return error_new("%s is '%s', not a number of %g or more", name->key, text,

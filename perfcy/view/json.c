@@ -6,6 +6,17 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* How much of the text's start is ASCII that needs no escape. */
+static size_t plain_length(const char *text)
+{
+	size_t length = 0;
+
+	for (unsigned char next; (next = text[length]) >= ' ' && next < 0x7f && next != '"' &&
+				 next != '\\' && next != '<';)
+		length++;
+	return length;
+}
+
 static void write_string(FILE *stream, const char *text)
 {
 	struct span rest = span_of(text);
@@ -13,7 +24,7 @@ static void write_string(FILE *stream, const char *text)
 	putc_unlocked('"', stream);
 	while (rest.length) {
 		unsigned char first = rest.text[0];
-		size_t length = utf8_sequence_length(rest);
+		size_t length = plain_length(rest.text) ?: utf8_sequence_length(rest);
 
 		if (!length)
 			fputs("\\ufffd", stream);

@@ -23,3 +23,4 @@ perfcy_libperfcy_a_SOURCES += %D%/html_flame.c %D%/html_flame.h
 perfcy_libperfcy_a_SOURCES += %D%/html_page.c %D%/html_page.h
 include %D%/page/local.mk
 perfcy_libperfcy_a_SOURCES += %D%/annotated_json.c
+perfcy_libperfcy_a_SOURCES += %D%/estimate.c %D%/estimate.h

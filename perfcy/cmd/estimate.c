@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/estimate.h"
+
+#include "base/file.h"
+#include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "code/binary.h"
+#include "cost/hex.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static struct {
+	const char *cpu;
+	const char *hex;
+	bool is_loop;
+	bool wants_json;
+} options;
+
+struct job {
+	struct cost_table *table;
+	struct warnings warnings;
+	struct json_writer json;
+	struct estimate_summary total;
+};
+
+static void job_deinit(struct job *job)
+{
+	if (job->table)
+		cost_table_warn_of_unknown(job->table, job->total.unknown, job->total.instructions,
+					   &job->warnings);
+	fflush(stdout);
+	say_warnings(&job->warnings);
+	warnings_deinit(&job->warnings);
+	cost_table_destroy_at(&job->table);
+}
+
+static struct error *open_table(struct job *job, enum architecture architecture)
+{
+	TRY(options.cpu ? cost_table_open(options.cpu, &job->warnings, &job->table) :
+			  cost_table_for_cpu(architecture, NULL, &job->warnings, &job->table));
+	say_warnings(&job->warnings);
+	return NULL;
+}
+
+static void put_table(struct job *job)
+{
+	json_put_text(&job->json, "table", cost_table_name(job->table));
+	json_put_text(&job->json, "origin", cost_table_origin(job->table));
+}
+
+/* Models the code. With --loop, says whether its own branches make all of it a loop. */
+static bool model_bytes(struct job *job, struct listing *listing, struct estimate *loop)
+{
+	bool goes_to_start = false;
+
+	VECTOR_FOR_EACH (block, &listing->blocks)
+		goes_to_start |= block->successors[1] == 0;
+	if (!options.is_loop || goes_to_start)
+		listing_model(listing, job->table, NULL);
+	if (!options.is_loop)
+		return false;
+	if (listing->loops.count && VECTOR_LAST(&listing->blocks)->loop != NO_INDEX &&
+	    listing->blocks.items[0].loop != NO_INDEX) {
+		*loop = listing->loops.items[listing->blocks.items[0].loop].estimate;
+		return true;
+	}
+	*loop = listing_model_as_loop(listing, job->table);
+	return false;
+}
+
+static void estimate_bytes(struct job *job, const struct buffer *bytes, bool is_one_of_many)
+{
+	CLEANUP(listing_deinit) struct listing listing;
+	struct estimate_summary summary = { 0 };
+	struct estimate loop;
+
+	listing_init(&listing, job->table,
+		     &(struct machine_code){ (const uint8_t *)bytes->data, bytes->size });
+	bool has_blocks = model_bytes(job, &listing, &loop) || !options.is_loop;
+
+	estimate_summary_add(&summary, &listing, options.is_loop ? &loop : NULL);
+	job->total.instructions += summary.instructions;
+	job->total.unknown += summary.unknown;
+	if (!options.wants_json) {
+		putchar('\n');
+		if (has_blocks)
+			estimate_print_blocks(stdout, &listing, job->table, false);
+		else
+			estimate_print_body(stdout, &listing, job->table, &loop);
+		estimate_print_summary(stdout, &summary, options.is_loop);
+		return;
+	}
+	json_begin_object(&job->json, NULL);
+	estimate_put_summary(&job->json, &summary);
+	if (!is_one_of_many) {
+		put_table(job);
+		estimate_put_instructions(&job->json, &listing, job->table);
+	}
+	if (!is_one_of_many && has_blocks) {
+		estimate_put_blocks(&job->json, &listing);
+		estimate_put_loops(&job->json, &listing);
+	}
+	json_end_object(&job->json);
+}
+
+/* BHive's files have a weight after the bytes. */
+static struct span without_weight(struct span line)
+{
+	const char *comma = memrchr(line.text, ',', line.length);
+
+	if (comma && memchr(comma, '.', line.text + line.length - comma))
+		line.length = comma - line.text;
+	return line;
+}
+
+/* A bad line does not stop the rest, and in JSON it keeps its place. */
+static struct error *estimate_lines(struct job *job, struct call *call)
+{
+	CLEANUP(input_file_deinit) struct input_file input = { 0 };
+	CLEANUP(buffer_deinit) struct buffer bytes = { 0 };
+	struct span line;
+
+	TRY(input_file_open(&input, "-"));
+	struct line_reader lines = line_reader_over(input.data, input.size);
+
+	while (line_reader_next(&lines, &line)) {
+		buffer_clear(&bytes);
+		CLEANUP(error_destroy_at)
+		struct error *error = parse_hex_bytes(without_weight(line), &bytes);
+
+		if (!error) {
+			if (bytes.size || options.wants_json)
+				estimate_bytes(job, &bytes, true);
+			continue;
+		}
+		say("line %zu: %s", lines.number, error->message);
+		call->exit_status = 1;
+		if (options.wants_json) {
+			json_begin_object(&job->json, NULL);
+			json_put_text(&job->json, "error", error->message);
+			json_end_object(&job->json);
+		}
+	}
+	return NULL;
+}
+
+static struct error *estimate_hex(struct job *job, struct call *call)
+{
+	CLEANUP(buffer_deinit) struct buffer bytes = { 0 };
+	bool reads_lines = strcmp(options.hex, "-") == 0;
+
+	if (!reads_lines) {
+		CLEANUP(error_destroy_at)
+		struct error *error = parse_hex_bytes(span_of(options.hex), &bytes);
+
+		if (error || !bytes.size)
+			return error_usage("--hex: %s",
+					   error ? error->message : "there are no bytes");
+	}
+	TRY(open_table(job, architecture_of_host()));
+	if (!options.wants_json)
+		estimate_print_heading(stdout, job->table);
+	if (reads_lines)
+		return estimate_lines(job, call);
+	estimate_bytes(job, &bytes, false);
+	return NULL;
+}
+
+struct functions {
+	VECTOR(struct symbol) list; /* with the names to show */
+	struct arena names;
+};
+
+static void functions_deinit(struct functions *functions)
+{
+	VECTOR_DEINIT(&functions->list);
+	arena_deinit(&functions->names);
+}
+
+/* The slowest of the deepest, or NULL. */
+static const struct estimate *innermost_loop(const struct listing *listing)
+{
+	const struct loop *best = NULL;
+
+	VECTOR_FOR_EACH (loop, &listing->loops)
+		if (!best || loop->depth > best->depth ||
+		    (loop->depth == best->depth && loop->estimate.cycles > best->estimate.cycles))
+			best = loop;
+	return best ? &best->estimate : NULL;
+}
+
+static void print_function(struct job *job, const char *name, const struct listing *listing,
+			   const struct estimate_summary *summary)
+{
+	CLEANUP(buffer_deinit) struct buffer printable = { 0 };
+
+	buffer_add_printable(&printable, span_of(name));
+	printf("\n%s: ", buffer_text(&printable));
+	estimate_print_summary(stdout, summary, options.is_loop);
+	estimate_print_blocks(stdout, listing, job->table, options.is_loop);
+}
+
+/* Says whether there was anything to show. */
+static bool estimate_function(struct job *job, struct binary *binary, const struct symbol *symbol,
+			      bool in_full)
+{
+	const uint8_t *bytes = binary_bytes(binary, symbol->address, symbol->size);
+	CLEANUP(listing_deinit) struct listing listing = { 0 };
+	struct estimate_summary summary = { 0 };
+
+	if (!bytes || !symbol->size)
+		return false;
+	listing_init(&listing, job->table,
+		     &(struct machine_code){ bytes, symbol->size, symbol->address });
+	listing_model(&listing, job->table, NULL);
+	const struct estimate *loop = options.is_loop ? innermost_loop(&listing) : NULL;
+
+	if (options.is_loop && !loop)
+		return false;
+	estimate_summary_add(&summary, &listing, loop);
+	estimate_summary_add(&job->total, &listing, loop);
+	if (!options.wants_json) {
+		print_function(job, symbol->name, &listing, &summary);
+		return true;
+	}
+	json_begin_object(&job->json, NULL);
+	json_put_text(&job->json, "symbol", symbol->name);
+	json_put_unsigned(&job->json, "address", symbol->address);
+	estimate_put_summary(&job->json, &summary);
+	estimate_put_loops(&job->json, &listing);
+	if (in_full) {
+		estimate_put_blocks(&job->json, &listing);
+		estimate_put_instructions(&job->json, &listing, job->table);
+	}
+	json_end_object(&job->json);
+	return true;
+}
+
+/* Adds those of the name, which several static or overloaded functions may share. */
+static struct error *find_named(struct binary *binary, const char *name,
+				struct functions *functions)
+{
+	struct suggestion suggestion = { .wanted = name };
+	const struct symbol *alias = binary_symbol_named(binary, name);
+	size_t count;
+	const struct symbol *symbols = binary_symbols(binary, &count);
+
+	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++)
+		if (symbol == alias || strcmp(symbol->name, name) == 0 ||
+		    strcmp(binary_symbol_name(binary, symbol), name) == 0)
+			VECTOR_PUSH(&functions->list,
+				    (struct symbol){ symbol->address, symbol->size, name });
+	if (functions->list.count)
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		suggestion_offer(&suggestion, binary_symbol_name(binary, &symbols[i]));
+	if (suggestion.best)
+		return error_new("%s has no function '%s'; did you mean '%s'?", binary_path(binary),
+				 name, suggestion.best);
+	return error_new("%s has no function '%s'", binary_path(binary), name);
+}
+
+/* Less than this between two functions is only their alignment. */
+#define LEAST_UNNAMED 32
+
+static void add_unnamed(struct functions *functions, const char *section, uint64_t start,
+			uint64_t end)
+{
+	if (end > start && end - start >= LEAST_UNNAMED)
+		VECTOR_PUSH(&functions->list,
+			    (struct symbol){ start, end - start,
+					     arena_printf(&functions->names, "[%s at %" PRIx64 "]",
+							  section, start) });
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+	return COMPARE(((const struct symbol *)first)->address,
+		       ((const struct symbol *)second)->address);
+}
+
+/* Adds every function, and the code between them, which in a stripped file is most of it. */
+static struct error *find_all(struct binary *binary, struct functions *functions)
+{
+	size_t count;
+	const struct symbol *symbols = binary_symbols(binary, &count);
+	struct symbol section;
+
+	for (size_t i = 0; i < count; i++)
+		VECTOR_PUSH(&functions->list,
+			    (struct symbol){ symbols[i].address, symbols[i].size,
+					     binary_symbol_name(binary, &symbols[i]) });
+	for (size_t position = 0; binary_next_code_section(binary, &position, &section);) {
+		uint64_t start = section.address;
+		uint64_t end = section.address + section.size;
+
+		for (size_t i = 0; i < count && symbols[i].address < end; i++) {
+			add_unnamed(functions, section.name, start, symbols[i].address);
+			start = MAX(start, symbols[i].address + symbols[i].size);
+		}
+		add_unnamed(functions, section.name, start, end);
+	}
+	VECTOR_SORT(&functions->list, compare_addresses);
+	return functions->list.count ? NULL : error_new("%s holds no code", binary_path(binary));
+}
+
+static void estimate_functions(struct job *job, struct binary *binary,
+			       const struct functions *functions, const char *name)
+{
+	size_t shown = 0;
+
+	VECTOR_FOR_EACH (function, &functions->list)
+		shown += estimate_function(job, binary, function, name);
+	if (!shown)
+		warnings_add(&job->warnings, "%s has no %s", name ?: binary_path(binary),
+			     options.is_loop ? "loops" : "code in this file");
+	if (shown > 1 && !options.wants_json && !options.is_loop) {
+		fputs("\nIn all: ", stdout);
+		estimate_print_summary(stdout, &job->total, false);
+	}
+}
+
+static struct error *estimate_binary(struct job *job, const char *path, const char *name)
+{
+	CLEANUP(binary_destroy_at) struct binary *binary = NULL;
+	CLEANUP(functions_deinit) struct functions functions = { 0 };
+
+	TRY(binary_open(path, &binary));
+	enum architecture architecture = binary_architecture(binary);
+
+	if (architecture == ARCHITECTURE_OTHER)
+		return error_new("%s is neither x86-64 nor arm64 code", path);
+	TRY(name ? find_named(binary, name, &functions) : find_all(binary, &functions));
+	TRY(open_table(job, architecture));
+	if (cost_table_architecture(job->table) != architecture)
+		return error_usage("%s is %s code, but the table %s is for %s", path,
+				   architecture_name(architecture), cost_table_name(job->table),
+				   architecture_name(cost_table_architecture(job->table)));
+	if (!options.wants_json) {
+		estimate_print_heading(stdout, job->table);
+		estimate_functions(job, binary, &functions, name);
+		return NULL;
+	}
+	json_begin_object(&job->json, NULL);
+	put_table(job);
+	json_begin_array(&job->json, "functions");
+	estimate_functions(job, binary, &functions, name);
+	json_end_array(&job->json);
+	estimate_put_summary(&job->json, &job->total);
+	json_end_object(&job->json);
+	return NULL;
+}
+
+static struct error *run(struct call *call)
+{
+	CLEANUP(job_deinit) struct job job = { .json.stream = stdout };
+
+	if (!options.hex == !call->argument_count)
+		return error_usage("give either --hex BYTES or a binary");
+	if (options.hex)
+		return estimate_hex(&job, call);
+	return estimate_binary(&job, call->arguments[0], call->arguments[1]);
+}
+
+static const struct flag flags[] = {
+	{ "cpu", 0, "NAME", "the CPU, or a table from 'perfcy calibrate' (default: this one)",
+	  .text = &options.cpu },
+	{ "hex", 0, "BYTES", "machine code in hex; with -, each line of standard input",
+	  .text = &options.hex },
+	{ "loop", 0, NULL, "take the bytes as a loop's body; in a binary, show only loops",
+	  .is_set = &options.is_loop },
+	{ "json", 0, NULL, "print JSON", .is_set = &options.wants_json },
+	{ 0 },
+};
+
+const struct command estimate_command = {
+	.name = "estimate",
+	.summary = "say how many cycles machine code should take, and why",
+	.usage = "[--cpu NAME] [--loop] [--json] (--hex BYTES | --hex - | BINARY [SYMBOL])",
+	.description =
+		"Prints each instruction's Cy, latency and ports, and for each block and loop the\n"
+		"cycles of one pass and what bounds them: the front end, ports or latency.\n"
+		"Nothing is run, so x86-64 and arm64 code can both be estimated on any machine.\n",
+	.examples = "perfcy estimate ./program dot_product\n"
+		    "perfcy estimate --loop --hex '48 0f af c3 48 ff c9 75 f7'\n"
+		    "perfcy estimate --cpu neoverse-n1 --json --hex - <blocks.txt\n",
+	.flags = flags,
+	.most_arguments = 2,
+	.run = run,
+};

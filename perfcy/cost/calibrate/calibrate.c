@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cost/calibrate/calibrate.h"
+
+#include "cost/access.h"
+#include "cost/calibrate/core.h"
+#include "cost/cpus.h"
+#include "cost/lookup.h"
+
+#include <string.h>
+#include <time.h>
+
+void calibration_deinit(struct calibration *calibration)
+{
+	sheet_deinit(&calibration->measurements);
+	sheet_deinit(&calibration->table);
+	buffer_deinit(&calibration->noisy);
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
+
+struct laboratory {
+	struct calibration *calibration;
+	struct stopwatch *stopwatch;
+	struct forms forms;
+	VECTOR(struct experiment) experiments;
+	struct core_experiments core;
+	struct yardsticks yardsticks;
+};
+
+static void laboratory_deinit(struct laboratory *laboratory)
+{
+	stopwatch_destroy(laboratory->stopwatch);
+	forms_deinit(&laboratory->forms);
+	VECTOR_DEINIT(&laboratory->experiments);
+}
+
+static const struct cost *modelled(const struct laboratory *laboratory, const char *key)
+{
+	return cost_table_find(laboratory->calibration->base, key, strlen(key));
+}
+
+static void plan(struct laboratory *laboratory)
+{
+	const struct calibration *calibration = laboratory->calibration;
+	struct decoder *decoder = cost_table_decoder(calibration->base);
+	struct experiment experiment;
+	char mnemonic[KEY_SIZE];
+
+	core_plan(&laboratory->core, laboratory->stopwatch);
+	forms_sweep(&laboratory->forms, decoder, architecture_of_host());
+	VECTOR_FOR_EACH (form, &laboratory->forms.list) {
+		key_mnemonic(form->key, mnemonic);
+		if ((!calibration->only || matches_any(calibration->only, mnemonic)) &&
+		    experiment_plan(&experiment, form, modelled(laboratory, form->key)->cy, decoder,
+				    laboratory->stopwatch))
+			VECTOR_PUSH(&laboratory->experiments, experiment);
+	}
+}
+
+static void conclude(struct laboratory *laboratory, const struct experiment *experiment)
+{
+	struct calibration *calibration = laboratory->calibration;
+	CLEANUP(buffer_deinit) struct buffer noisy = { 0 };
+	struct cost cost;
+
+	if (!experiment_conclude(experiment, laboratory->stopwatch, &laboratory->yardsticks,
+				 modelled(laboratory, experiment->key), &cost, &noisy)) {
+		calibration->lacking_forms++;
+		return;
+	}
+	if (noisy.size) {
+		buffer_printf(&calibration->noisy, "# Too noisy: %s:%s\n", experiment->key,
+			      noisy.data);
+		calibration->noisy_forms++;
+	}
+	if (cost.cy != NO_FIGURE || cost.latency != NO_FIGURE || cost.bypass != NO_FIGURE) {
+		sheet_set_cost(&calibration->measurements, experiment->key, &cost);
+		calibration->measured_forms++;
+	}
+}
+
+static void assemble_table(struct calibration *calibration)
+{
+	AUTO_FREE char *id = cpu_id_of_host();
+	AUTO_FREE char *measured = xasprintf("measured on %s", id ?: "an unknown CPU");
+	AUTO_FREE char *origin =
+		xasprintf("%s, else as %s", measured, cost_table_name(calibration->base));
+
+	sheet_set(&calibration->measurements, "@format", TABLE_FORMAT);
+	sheet_set(&calibration->measurements, "@origin", measured);
+	cost_table_copy(calibration->base, &calibration->table);
+	sheet_apply_measurements(&calibration->table, &calibration->measurements);
+	sheet_set(&calibration->table, "@origin", origin);
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+struct error *calibration_run(struct calibration *calibration)
+{
+	CLEANUP(laboratory_deinit)
+	struct laboratory laboratory = { calibration, stopwatch_create() };
+	double start = seconds_now();
+
+	calibration->progress(0);
+	plan(&laboratory);
+	if (!laboratory.experiments.count)
+		return error_usage("no form that can be measured has a mnemonic like '%s'",
+				   calibration->only ?: "*");
+	double left = calibration->seconds - (seconds_now() - start);
+
+	TRY(stopwatch_run(laboratory.stopwatch, MAX(left, calibration->seconds / 2),
+			  calibration->progress));
+	core_conclude(&laboratory.core, laboratory.stopwatch, &laboratory.yardsticks,
+		      &calibration->measurements, &calibration->noisy);
+	VECTOR_FOR_EACH (experiment, &laboratory.experiments)
+		conclude(&laboratory, experiment);
+	assemble_table(calibration);
+	return NULL;
+}
+
+#else
+
+struct error *calibration_run(struct calibration *calibration)
+{
+	return error_new("only x86-64 and arm64 machines can be calibrated");
+}
+
+#endif

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Measures this machine's CPU, and lays the figures over those of the nearest table. */
+#pragma once
+
+#include "cost/sheet.h"
+#include "cost/table.h"
+
+struct calibration {
+	/* In. */
+	struct cost_table *base; /* gives the ports, and whatever cannot be measured */
+	const char *only; /* patterns of the mnemonics to measure, or NULL for all */
+	double seconds;
+	void (*progress)(double share);
+	/* Out. */
+	struct sheet measurements; /* only what was measured and is steady */
+	struct sheet table; /* the base with those laid over it */
+	struct buffer noisy; /* a comment line for each figure that was not steady */
+	size_t measured_forms;
+	size_t noisy_forms;
+	size_t lacking_forms;
+};
+
+MUST_CHECK struct error *calibration_run(struct calibration *calibration);
+void calibration_deinit(struct calibration *calibration);

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The kernels that time the core as a whole: its front end, its loads and its store forwarding. */
+#pragma once
+
+#include "cost/calibrate/experiment.h"
+#include "cost/sheet.h"
+
+/* So much rests on these that each has several kernels, spread through the time. */
+#define CORE_COPIES 5
+#define LONGEST_NOP_LOOP 20
+
+struct core_experiments {
+	uint32_t snippets[SNIPPET_COUNT][CORE_COPIES];
+	uint32_t nop_loops[LONGEST_NOP_LOOP][CORE_COPIES]; /* by how many nops */
+	uint32_t straddling_loop[CORE_COPIES]; /* of one nop, across the end of a cache line */
+};
+
+void core_plan(struct core_experiments *core, struct stopwatch *stopwatch);
+/* Sets the parameters that are steady, and adds a comment line to noisy for each of the others. */
+void core_conclude(const struct core_experiments *core, const struct stopwatch *stopwatch,
+		   struct yardsticks *yardsticks, struct sheet *measurements, struct buffer *noisy);

@@ -1,0 +1,105 @@
+"""perfcy estimate and calibrate."""
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from support import IS_X86, compile_c, corpus, need, perfcy, perfcy_json, run
+
+MULTIPLY_LOOP = "480fafc348ffc975f7"  # imul rax, rbx; dec rcx; jnz back
+HASH = """
+unsigned long hash(const unsigned char *text, unsigned long size, unsigned long prime) {
+    unsigned long value = 1;
+    for (unsigned long i = 0; i < size; i++) value = (value ^ text[i]) * prime;
+    return value;
+}
+unsigned long also_hash(const unsigned char *, unsigned long, unsigned long) __attribute__((alias("hash")));
+"""
+COMPILERS = {"skylake": "x86_64-linux-gnu-gcc", "neoverse-v2": "aarch64-linux-gnu-gcc"}
+
+
+def library(cpu):
+    Path("hash.c").write_text(HASH)
+    return compile_c(Path("hash.c").resolve(), "hash.so", "-shared", "-fPIC", compiler=COMPILERS[cpu])
+
+
+def test_text_names_the_table_the_bound_and_the_critical_chain():
+    text = perfcy("estimate", "--cpu", "skylake", "--hex", MULTIPLY_LOOP).stdout
+    assert "Estimates for skylake (LLVM" in text
+    assert "3.00 cycles an iteration, bound by latency" in text
+    assert re.search(r" 1\.00 +3\.00 +\* imul rax, rbx +Port1\n.* 0\.25 +1\.00 +dec rcx", text)
+
+
+def test_loop_repeats_bytes_that_have_no_branch():
+    two_multiplies = ["--cpu", "skylake", "--hex", "486bc303 480fafc0"]  # imul rax, rbx, 3; imul rax, rax
+    assert perfcy_json("estimate", *two_multiplies)["cycles"] == 6
+    answer = perfcy_json("estimate", "--loop", *two_multiplies)
+    assert (answer["cycles"], answer["bound"], answer["cy"]) == (2, "ports (Port1)", 2)
+
+
+def test_each_input_line_gets_an_object_and_a_bad_one_keeps_its_place():
+    result = perfcy("estimate", "--cpu", "skylake", "--json", "--loop", "--hex", "-", status=1,
+                    input=f"\ufeff{MULTIPLY_LOOP.upper()}\r\n\nxyz\n0x90,0.5\n06")
+    answers = [json.loads(line) for line in result.stdout.splitlines()]
+    assert answers[0] == {"instructions": 3, "unknown": 0, "cy": 1.75, "cycles": 3, "bound": "latency"}
+    assert [answer.get("instructions") for answer in answers] == [3, 0, None, 1, 1]
+    assert "line 3: expected a hex digit" in result.stderr
+    assert result.stderr.count("1 of 5 instructions had no row") == 1
+
+
+@pytest.mark.parametrize("cpu, cycles", [("skylake", 1 + 3), ("neoverse-v2", 1 + 2)])
+def test_a_compiled_hash_waits_for_its_xor_and_multiply_on_any_host(cpu, cycles):
+    binary = library(cpu)
+    for name in ("hash", "also_hash"):
+        answer = perfcy_json("estimate", "--cpu", cpu, "--loop", binary, name)
+        assert (answer["cycles"], answer["bound"]) == (cycles, "latency")
+    critical = " ".join(row["text"] for row in answer["functions"][0]["listing"] if row["critical"])
+    assert re.search("[xe]or .*mul ", critical)
+
+
+def test_wrong_calls_name_the_cause():
+    binary = library("skylake")
+    assert "did you mean 'also_hash'?" in perfcy("estimate", binary, "also_hsah", status=1).stderr
+    assert "is for arm64" in perfcy("estimate", "--cpu", "apple-m1", binary, status=2).stderr
+    assert "either --hex" in perfcy("estimate", status=2).stderr
+    assert "column 4" in perfcy("estimate", "--hex", "480", status=2).stderr
+    assert "hash.c" in perfcy("estimate", "hash.c", status=1).stderr
+    assert "the nearest, znver4" in perfcy("estimate", "--cpu", "amdzen5", "--hex", "90").stderr
+
+
+@pytest.mark.parametrize("cpu, compiler", [("skylake", "skylake"), ("cortex-a72", "neoverse-v2")])
+def test_all_of_libc_has_rows(cpu, compiler):
+    libc = run(need(COMPILERS[compiler]), "-print-file-name=libc.so.6").stdout.strip()
+    answer = perfcy_json("estimate", "--cpu", cpu, libc)
+    assert answer["instructions"] > 200000
+    assert answer["unknown"] <= answer["instructions"] / 1000
+
+
+def test_bhive_has_rows():
+    text = "".join(path.read_text() for path in sorted(corpus("bhive").glob("*.csv")))
+    lines = perfcy("estimate", "--cpu", "znver4", "--json", "--hex", "-", input=text).stdout.splitlines()
+    answers = [json.loads(line) for line in lines]
+    assert len(answers) == len(text.splitlines())
+    assert sum(row["unknown"] for row in answers) <= sum(row["instructions"] for row in answers) / 1000
+
+
+def test_calibrate_measures_rather_than_copies_its_base():
+    key, code = ("xor r64,r64", "4831d8") if IS_X86 else ("eor x,x,x", "000001ca")
+    Path("base.lut").write_text(f"@format\t1\n@architecture\t{os.uname().machine}\n@width\t1\n"
+                                f"@copy_bytes\t1\n{key}\t9 9 9 1 - L\nhlt\t7 7 7 1 - L\n")
+    result = perfcy("calibrate", "--cpu", "base.lut", "--only", "xor,eor", "--seconds", "6", "-o", "my.lut")
+    assert re.search(r"measuring \[#{40}\] 100%", result.stderr)
+    table = Path("my.lut").read_text()
+    assert "hlt\t7 7 7 1 - L\n" in table
+    if re.search(f"# Too noisy: {key}:.* latency", table):
+        assert re.search(rf"^{key}\t\S+ 9 ", table, re.M)
+    else:
+        answer = perfcy_json("estimate", "--cpu", "my.lut", "--hex", code)
+        assert answer["origin"].startswith("measured on")
+        assert 0.9 <= answer["listing"][0]["latency"] <= 2.2  # 1, or more with a sibling thread busy
+
+
+def test_calibrate_fails_before_the_wait_if_it_cannot_save():
+    result = perfcy("calibrate", "-o", "missing/host.lut", status=1)
+    assert "missing/host.lut" in result.stderr and "measuring" not in result.stderr
