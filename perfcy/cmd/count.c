@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define DEFAULT_OUTPUT "callgrind.out"
 
@@ -63,12 +64,35 @@ static bool names_a_runtime(char *const *command)
 }
 
 /*
+ * Node's agent starts Node a second time and runs a timer, which would both be counted. So a Node
+ * that is the command itself gets the flags directly, and writes its jitdump in the working folder.
+ */
+static char *const *with_node_flags(char *const *command, struct arena *arena)
+{
+	static char *const added[] = { "--perf-prof", "--no-logfile-per-isolate", "--logfile=+" };
+	size_t count = 1;
+
+	if (runtime_of_file(command[0]) != RUNTIME_NODE || access(".", W_OK) != 0 ||
+	    access("/tmp", W_OK) != 0)
+		return command;
+	while (command[count])
+		count++;
+	char **words = arena_allocate(arena, (count + 1) * sizeof(*words) + sizeof(added));
+
+	words[0] = command[0];
+	memcpy(words + 1, added, sizeof(added));
+	memcpy(words + 1 + ARRAY_SIZE(added), command + 1, count * sizeof(*words));
+	return words;
+}
+
+/*
  * Every program pays some 500 instructions for each variable in its environment, so unlike record
  * this sets the runtimes' own only when one is named. Scopes stay off: their cost varies.
  */
-static void turn_on_jit_output(struct runtime_switches *switches, char *const *command,
+static void turn_on_jit_output(struct runtime_switches *switches, struct valgrind_run *run,
 			       const char *folder)
 {
+	char *const *command = run->command;
 	size_t kept = 0;
 
 	if (options.leaves_jits_alone)
@@ -79,10 +103,13 @@ static void turn_on_jit_output(struct runtime_switches *switches, char *const *c
 		VECTOR_PUSH(&switches->settings,
 			    arena_printf(&switches->arena, "PERFCY_JITDUMP_DIR=%s", folder));
 	VECTOR_FOR_EACH (setting, &switches->settings)
-		if (!text_starts_with(*setting, "PERFCY_SCOPES="))
+		if (!text_starts_with(*setting, "PERFCY_SCOPES=") &&
+		    !text_starts_with(*setting, "NODE_OPTIONS="))
 			switches->settings.items[kept++] = *setting;
 	switches->settings.count = kept;
 	VECTOR_PUSH(&switches->settings, NULL);
+	run->settings = switches->settings.items;
+	run->command = with_node_flags(command, &switches->arena);
 }
 
 static void say_result(const struct count_result *result, const struct cost_table *table)
@@ -109,8 +136,7 @@ static struct error *count(struct valgrind_run *run, struct warnings *warnings)
 	TRY(options.cpu ? cost_table_open(options.cpu, warnings, &table) :
 			  cost_table_for_cpu(architecture_of_host(), NULL, warnings, &table));
 	TRY(count_output_open(&output, options.output));
-	turn_on_jit_output(&switches, run->command, output.jit_link);
-	run->settings = switches.settings.items;
+	turn_on_jit_output(&switches, run, output.jit_link);
 	VECTOR_PUSH(&options.chosen, NULL);
 	TRY(count_program(run, table, options.chosen.items, &output, &result, warnings));
 	runtime_switches_tidy(output.jit_folder.path);

@@ -21,3 +21,4 @@ dist_man_MANS += docs/man/perfcy-annotate.1
 perfcy_perfcy_SOURCES += %D%/estimate.c
 perfcy_perfcy_SOURCES += %D%/calibrate.c
 dist_man_MANS += docs/man/perfcy-calibrate.1 docs/man/perfcy-estimate.1
+dist_man_MANS += docs/man/perfcy-count.1

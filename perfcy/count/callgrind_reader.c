@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "count/callgrind_reader.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -446,13 +445,4 @@ struct error *callgrind_parse(struct callgrind_file *file, const void *data, siz
 			     "%s gives its total as %" PRIu64 ", but its lines add up to %" PRId64,
 			     name, reader.stated_total, callgrind_total(file, 0));
 	return NULL;
-}
-
-struct error *callgrind_read(struct callgrind_file *file, const char *path,
-			     struct warnings *warnings)
-{
-	CLEANUP(input_file_deinit) struct input_file input = { 0 };
-
-	TRY(input_file_open(&input, path));
-	return callgrind_parse(file, input.data, input.size, path, warnings);
 }

@@ -13,5 +13,3 @@ bool callgrind_is_format(const void *data, size_t size);
  */
 MUST_CHECK struct error *callgrind_parse(struct callgrind_file *file, const void *data, size_t size,
 					 const char *name, struct warnings *warnings);
-MUST_CHECK struct error *callgrind_read(struct callgrind_file *file, const char *path,
-					struct warnings *warnings);

@@ -30,6 +30,7 @@ $(VALGRIND_TOOL): $(VALGRIND_TOOL_C) $(VALGRIND_TOOL_H) %D%/protocol.h config.h
 	$(CC) -std=gnu11 -O2 -g $(WARNING_CFLAGS) -I$(top_srcdir)/perfcy $(VALGRIND_CPPFLAGS) \
 		-U_FORTIFY_SOURCE -ffreestanding -fno-stack-protector -fno-strict-aliasing -fno-pie \
 		-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
-		-Wl,-Ttext-segment=$(VALGRIND_ADDRESS) -Wl,--wrap=vgPlain_di_notify_mmap \
+		-Wl,-Ttext-segment=$(VALGRIND_ADDRESS) \
+		-Wl,--wrap=vgPlain_di_notify_mmap -Wl,--wrap=sanityCheckIRSB \
 		-o $@ $(VALGRIND_TOOL_C:%=$(top_srcdir)/%) $(VALGRIND_LIBS)
 endif

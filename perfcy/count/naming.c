@@ -260,7 +260,7 @@ void name_sites(const struct sites *sites, const char *jit_folder, time_t since,
 	if (unnamed >= 0.01)
 		warnings_add(warnings,
 			     "%.0f%% of the instructions ran in generated code that has no name; "
-			     "give --jit, or have the runtime write a jitdump or a perf map",
+			     "'man perfcy-count' says how to have its runtime name it",
 			     100 * unnamed);
 	for (size_t i = 0; i < sites->images.count; i++)
 		jit_code_destroy_at(&naming.jit_codes[i]);

@@ -2,12 +2,13 @@
 import random
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from native_support import ARM64_CC, probe, symbols
-from support import IS_X86, WORKLOADS, compile_c, need, run
+from support import IS_X86, WORKLOADS, compile_c, need, perfcy_json, run
 
 INLINED = "native/inlined.cc"
 only_x86 = pytest.mark.skipif(not IS_X86, reason="these linker flags are for x86-64")
@@ -124,3 +125,21 @@ def test_damaged_binaries_do_no_harm():
         Path(f"damaged-{index}").write_bytes(damaged)
         requests += [f"find damaged-{index}", "symbols", *(f"frames {at:x}" for at in addresses)]
     assert sum("damaged-" in line for line in probe(*requests)) == 150
+
+
+def test_totals_by_symbol_equal_perfs(perf):
+    program = compile_c("hot.c", "program")
+    run(perf, "record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "5000", "sh", "-c",
+        f"cc -O2 -c {WORKLOADS / 'native/snapshots.c'}; sort {WORKLOADS}/*.*; timeout 0.2 {program}; true")
+    expected, found = Counter(), Counter()
+    report = run(perf, "report", "-i", "perf.data", "--stdio", "-n", "--sort", "dso,sym", "-t", "|").stdout
+    for line in report.splitlines():
+        if not line.startswith("#") and "|" in line:
+            _, samples, dso, name = (field.strip() for field in line.split("|", 3))
+            expected[dso, name[4:]] += int(samples)
+    for row in perfcy_json("report")["events"][0]["rows"]:
+        found[row["dso"], row["symbol"]] += row["samples"]
+    # The two versions of perf differ on stubs and on C++ names.
+    plain = {key: samples for key, samples in expected.items() if re.fullmatch(r"[a-z_][\w.]*", key[1])
+             and key[1] != "_init" and re.match(r"program|libc\.|ld-", key[0])}
+    assert len(plain) > 3 and {key: found[key] for key in plain} == plain

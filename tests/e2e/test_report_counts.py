@@ -1,4 +1,5 @@
 """report, annotate and export on Callgrind files, perfcy's and others'."""
+import random
 import re
 import shutil
 from pathlib import Path
@@ -108,3 +109,16 @@ def test_jit_counts_read_by_bytecode_after_a_move():
     report = perfcy_json("report", "-i", "second/counts")
     assert report["events"][0]["total"] == Counts("second/counts").totals[0]
     assert "JIT code" in report["warnings"][0]
+
+
+def test_damaged_files_give_a_report_or_an_error():
+    program = compile_c("count/scenes.c", "scenes")
+    lines = count(program, "benchmark", flags=["--only", "main"]).text.split("\n")
+    chance = random.Random(1)
+    for _ in range(25):
+        damaged = [re.sub(r"\d+", lambda _: chance.choice(["0", "1", "9" * 19, str(2 ** 64 - 1)]), line, 2)
+                   if chance.random() < 0.05 and "version" not in line and "=(" not in line else line
+                   for line in lines if chance.random() > 0.01]
+        Path("damaged").write_text("\n".join(damaged))
+        for command in ["report", "--callees", "--sort", "loop"], ["annotate"]:
+            assert perfcy(*command, "-i", "damaged", status=None, timeout=60).returncode in (0, 1)

@@ -58,7 +58,7 @@ void frames_run_thread(ThreadId thread)
 	set_gate();
 }
 
-static void grow(void)
+void frames_grow(void)
 {
 	UInt capacity = running->capacity ? 2 * running->capacity : FIRST_CAPACITY;
 	struct count_frame *frames = &region->frames[region->frame_count];
@@ -78,37 +78,9 @@ static void grow(void)
 	region->frame_count += capacity;
 }
 
-static inline struct count_frame *push(enum count_frame_kind kind, Addr top, Addr resume)
-{
-	if (UNLIKELY(running->shared->depth == running->capacity))
-		grow();
-	struct count_frame *frame = running->innermost = &running->frames[running->shared->depth++];
-
-	frames_take_pending();
-	frame->entry = running->shared->total;
-	frame->kind = kind;
-	frame->top = top;
-	frame->resume = resume;
-	return frame;
-}
-
-void frames_push_call(const struct link *link, enum count_frame_kind kind, Addr top, Addr resume)
-{
-	struct count_frame *frame = push(kind, top, resume);
-	struct function *function = link->function;
-
-	frame->link = link;
-	frame->arc = link->arc;
-	frame->previous = function->frame;
-	frame->is_outermost = function->frame <= running->signal;
-	function->frame = frames_innermost_index();
-	if (UNLIKELY(function->is_chosen) && running->chosen_depth++ == 0)
-		frames_toggle_collecting();
-}
-
 void frames_push_stack(enum count_frame_kind kind, Addr top, Addr left_at)
 {
-	struct count_frame *frame = push(kind, top, left_at);
+	struct count_frame *frame = frames_push(kind, top, left_at);
 
 	frame->link = NULL;
 	frame->is_outermost = False;
@@ -117,31 +89,6 @@ void frames_push_stack(enum count_frame_kind kind, Addr top, Addr left_at)
 	running->stack = frames_innermost_index();
 	if (kind == FRAME_SIGNAL)
 		running->signal = running->stack;
-}
-
-void frames_pop(void)
-{
-	const struct count_frame *frame = running->innermost--;
-	struct count_cost *total = &running->shared->total;
-
-	running->shared->depth--;
-	frames_take_pending();
-	if (UNLIKELY(!frame->link)) {
-		running->stack = frame->previous;
-		running->signal = frame->previous_signal;
-		if (frame->kind == FRAME_SIGNAL)
-			*total = frame->entry;
-		return;
-	}
-	if (frame->is_outermost) {
-		struct count_cost *cost = &region->arcs[frame->arc].cost;
-
-		cost->instructions += total->instructions - frame->entry.instructions;
-		cost->cy += total->cy - frame->entry.cy;
-	}
-	frame->link->function->frame = frame->previous;
-	if (UNLIKELY(frame->link->function->is_chosen) && --running->chosen_depth == 0)
-		frames_toggle_collecting();
 }
 
 void frames_begin_thread(Addr stack_pointer)

@@ -42,10 +42,8 @@ void frames_toggle_collecting(void);
 /* Forgets every count. Calls under way go on from nothing. */
 void frames_zero_counts(void);
 
-/* These do not count the call itself. */
-void frames_push_call(const struct link *link, enum count_frame_kind kind, Addr top, Addr resume);
 void frames_push_stack(enum count_frame_kind kind, Addr top, Addr left_at);
-void frames_pop(void);
+void frames_grow(void);
 
 static inline UInt frames_innermost_index(void)
 {
@@ -56,4 +54,59 @@ static inline void frames_take_pending(void)
 {
 	count_add_pending(&running->shared->total, region->pending);
 	region->pending = 0;
+}
+
+static inline struct count_frame *frames_push(enum count_frame_kind kind, Addr top, Addr resume)
+{
+	if (UNLIKELY(running->shared->depth == running->capacity))
+		frames_grow();
+	struct count_frame *frame = running->innermost = &running->frames[running->shared->depth++];
+
+	frames_take_pending();
+	frame->entry = running->shared->total;
+	frame->kind = kind;
+	frame->top = top;
+	frame->resume = resume;
+	return frame;
+}
+
+/* This does not count the call itself. */
+static inline void frames_push_call(const struct link *link, enum count_frame_kind kind, Addr top,
+				    Addr resume)
+{
+	struct count_frame *frame = frames_push(kind, top, resume);
+	struct function *function = link->function;
+
+	frame->link = link;
+	frame->arc = link->arc;
+	frame->previous = function->frame;
+	frame->is_outermost = function->frame <= running->signal;
+	function->frame = frames_innermost_index();
+	if (UNLIKELY(function->is_chosen) && running->chosen_depth++ == 0)
+		frames_toggle_collecting();
+}
+
+static inline void frames_pop(void)
+{
+	const struct count_frame *frame = running->innermost--;
+	struct count_cost *total = &running->shared->total;
+
+	running->shared->depth--;
+	frames_take_pending();
+	if (UNLIKELY(!frame->link)) {
+		running->stack = frame->previous;
+		running->signal = frame->previous_signal;
+		if (frame->kind == FRAME_SIGNAL)
+			*total = frame->entry;
+		return;
+	}
+	if (frame->is_outermost) {
+		struct count_cost *cost = &region->arcs[frame->arc].cost;
+
+		cost->instructions += total->instructions - frame->entry.instructions;
+		cost->cy += total->cy - frame->entry.cy;
+	}
+	frame->link->function->frame = frame->previous;
+	if (UNLIKELY(frame->link->function->is_chosen) && --running->chosen_depth == 0)
+		frames_toggle_collecting();
 }

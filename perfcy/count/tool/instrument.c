@@ -9,18 +9,27 @@
 #include <pub_tool_machine.h>
 #include <pub_tool_vki.h>
 
+/* Where in each thread's first shadow of the registers the region's address is kept. */
+#define BASE_SHADOW_OFFSET 16
+
 Bool instrument_with_gate;
+
+void instrument_prepare_thread(ThreadId thread)
+{
+	VG_(set_shadow_regs_area)(thread, 1, BASE_SHADOW_OFFSET, sizeof(region), (UChar *)&region);
+}
 
 /* One block on its way through. Instructions that always run together share a counter. */
 struct translation {
 	IRSB *out;
-	Int stack_pointer_offset;
+	Int stack_pointer_offset, base_offset;
 	struct count_instruction instructions[COUNT_MOST_INSTRUCTIONS];
 	UInt count;
 	UInt done; /* how many of them have been passed */
 	struct count_reply reply;
 	Addr start, size; /* jumps to this range stay in the function */
 	IRExpr *gate; /* or NULL */
+	IRExpr *base; /* the region's address, or NULL until it is needed */
 };
 
 static IRExpr *constant(ULong value)
@@ -43,18 +52,28 @@ static IRExpr *operate(struct translation *translation, IROp operation, IRExpr *
 	return compute(translation, IRExpr_Binop(operation, left, right));
 }
 
+/* One base for the whole block makes shorter code than a 64-bit constant at each use. */
+static IRExpr *address_of(struct translation *translation, const uint64_t *word)
+{
+	if (!translation->base)
+		translation->base =
+			compute(translation, IRExpr_Get(translation->base_offset, Ity_I64));
+	return operate(translation, Iop_Add64, translation->base,
+		       constant((Addr)word - (Addr)region));
+}
+
 static IRExpr *load(struct translation *translation, const uint64_t *word)
 {
-	return compute(translation, IRExpr_Load(Iend_LE, Ity_I64, constant((Addr)word)));
+	return compute(translation, IRExpr_Load(Iend_LE, Ity_I64, address_of(translation, word)));
 }
 
 /* Gives the word's old value. */
 static IRExpr *add_to(struct translation *translation, uint64_t *word, IRExpr *amount)
 {
 	IRExpr *old = load(translation, word);
+	IRExpr *sum = operate(translation, Iop_Add64, old, amount);
 
-	addStmtToIRSB(translation->out, IRStmt_Store(Iend_LE, constant((Addr)word),
-						     operate(translation, Iop_Add64, old, amount)));
+	addStmtToIRSB(translation->out, IRStmt_Store(Iend_LE, address_of(translation, word), sum));
 	return old;
 }
 
@@ -258,7 +277,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *
 		return block;
 	}
 	translation.count = translation.done = 0;
-	translation.gate = NULL;
+	translation.gate = translation.base = NULL;
+	translation.base_offset = layout->total_sizeB + BASE_SHADOW_OFFSET;
 	translation.stack_pointer_offset = layout->offset_SP;
 	list_instructions(&translation, block);
 	if (translation.count && !ask_for_prices(&translation))

@@ -11,6 +11,8 @@
  */
 extern Bool instrument_with_gate;
 
+/* Before the thread runs translated code. */
+void instrument_prepare_thread(ThreadId thread);
 IRSB *instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
 		 const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
 		 IRType host_word);

@@ -41,6 +41,12 @@ ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_own_files, Int desc
 	return 0;
 }
 
+/* And this in the place of VEX's checks of each block, a seventh of the time to translate it. */
+void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool is_flat, IRType word);
+void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool is_flat, IRType word)
+{
+}
+
 static void on_first_instruction(ThreadId thread)
 {
 	frames_run_thread(thread);
@@ -49,6 +55,7 @@ static void on_first_instruction(ThreadId thread)
 
 static void on_time_slice(ThreadId thread, ULong blocks)
 {
+	instrument_prepare_thread(thread);
 	frames_run_thread(thread);
 }
 
