@@ -52,7 +52,7 @@ static const struct flag flags[] = {
 	  .is_set = &options.is_by_share },
 	{ "fail-above", 0, "PERCENT", "exit with 1 if the cost grew by more, beyond noise",
 	  .parse = parse_limit },
-	{ "noise", 0, "PERCENT", "how far two runs may differ (default: 18; for counts 0)",
+	{ "noise", 0, "PERCENT", "how far two runs may differ (default: 25; for counts 0)",
 	  .parse = parse_noise },
 	{ "all", 0, NULL, "show every row and instruction", .is_set = &view.wants_all },
 	{ "json", 0, NULL, "print JSON", .is_set = &wants_json },

@@ -20,6 +20,7 @@ struct jit_mappings {
 	struct pair_table keys;
 	VECTOR(struct placed *) all;
 	void *mapped; /* a search tree of those that are mapped, which never overlap */
+	struct pair_table executable_images; /* those that have been given an executable mapping */
 	struct arena arena;
 };
 
@@ -41,6 +42,7 @@ void jit_mappings_destroy(struct jit_mappings *mappings)
 	tdestroy(mappings->mapped, keep);
 	sample_stack_destroy(mappings->stack);
 	pair_table_deinit(&mappings->keys);
+	pair_table_deinit(&mappings->executable_images);
 	VECTOR_DEINIT(&mappings->all);
 	arena_deinit(&mappings->arena);
 	free(mappings);
@@ -94,6 +96,30 @@ static struct placed *placed_for(struct jit_mappings *mappings, const struct ima
 	return mappings->all.items[index];
 }
 
+/*
+ * samply reads a jitdump itself, which puts the names in its profile, but only for addresses that
+ * no executable file is mapped over. So where it can, our mapping is not marked executable: samply
+ * then skips it, and perf does not mind. Once one is, the rest must be, or they would lie under it.
+ */
+static bool is_left_to_jitdump(struct jit_mappings *mappings, struct image *image,
+			       const struct jit_function *function, uint64_t address, uint64_t time)
+{
+	const struct resolver *resolver = mappings->resolver;
+	const struct perf_event_attr *attr = &resolver->recording->header.events.items[0].attr;
+	const struct mapping *under =
+		processes_mapping(resolver->processes, image, address, time, &ALL_TIME);
+	bool can_be_read =
+		attr->use_clockid && attr->clockid == CLOCK_MONOTONIC &&
+		(!under || text_starts_with(under->record.path, "//anon")) &&
+		pair_table_find(&mappings->executable_images, image->index, 0) == NO_INDEX;
+
+	VECTOR_FOR_EACH (dump, &image->jitdumps)
+		if (can_be_read && strcmp((*dump)->record.path, function->source_path) == 0)
+			return true;
+	pair_table_intern(&mappings->executable_images, image->index, 0);
+	return false;
+}
+
 static void map_address(struct jit_mappings *mappings, const struct sample *sample,
 			struct image *image, uint64_t address, struct buffer *records)
 {
@@ -114,11 +140,14 @@ static void map_address(struct jit_mappings *mappings, const struct sample *samp
 	if (!tsearch(placed, &mappings->mapped, compare_placed))
 		memory_exhausted();
 	placed->is_mapped = true;
+	bool is_data = is_left_to_jitdump(mappings, image, function->jit, address, sample->time);
+
 	map_record_write(&resolver->recording->header,
 			 &(struct map_record){ sample->pid, sample->tid, placed->start,
 					       function->size,
 					       mappings->objects->offsets[function->index],
-					       .build_id = file->build_id, .path = file->path },
+					       .build_id = file->build_id, .is_data = is_data,
+					       .path = file->path },
 			 sample->time, records);
 }
 

@@ -14,7 +14,7 @@
 #define NOTE_CPU "cpu"
 #define NOTE_KERNEL "kernel"
 #define NOTE_EVENT_FORMAT "event.%zu"
-/* The probe's operations a microsecond and their standard error, 8 digits each; 0 if unknown. */
+/* See record/speed_log.h. */
 #define NOTE_SPEED "speed"
 #define NOTE_ESTIMATES "estimates"
 #define NOTE_HERTZ "hertz"

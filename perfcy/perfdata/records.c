@@ -309,7 +309,7 @@ void map_record_write(const struct header *header, const struct map_record *map,
 		const uint64_t identity[FILE_IDENTITY_SIZE / WORD] = { 0, map->inode };
 
 		buffer_add(buffer, identity, sizeof(identity));
-		buffer_add_u32(buffer, PROT_READ | PROT_EXEC);
+		buffer_add_u32(buffer, map->is_data ? PROT_READ : PROT_READ | PROT_EXEC);
 		buffer_add_u32(buffer, map->is_shared ? MAP_SHARED : MAP_PRIVATE);
 		if (map->build_id.size)
 			map_record_set_build_id(buffer->data + start, &map->build_id);

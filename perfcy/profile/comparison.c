@@ -106,6 +106,8 @@ static void add_cost(struct difference *row, enum side side, const struct cost *
 		own->location = cost->location;
 	own->weight += cost->weight;
 	own->samples += cost->samples;
+	if (cost->function->speed.weight)
+		mean_add(&own->speed, mean_value(cost->function->speed), cost->weight);
 	row->sensitive += cost->sensitivity * cost->weight;
 	if (cost->function->object->kind == OBJECT_KERNEL)
 		row->in_kernel += cost->weight;

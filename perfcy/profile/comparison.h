@@ -23,6 +23,7 @@ struct difference {
 		uint64_t weight;
 		uint64_t samples;
 		uint32_t location; /* one that stands for the row, if it has weight */
+		struct mean speed; /* the machine's, while it ran */
 	} sides[SIDE_COUNT];
 	/* In percent of the old cost, which may be infinite; or by share, in points. */
 	double change; /* as measured */

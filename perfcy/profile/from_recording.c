@@ -6,7 +6,7 @@
 #include "profile/sample_stack.h"
 #include "profile/scope_log.h"
 #include "record/event_list.h"
-#include "record/speed_probe.h"
+#include "record/speed_log.h"
 
 #include <inttypes.h>
 
@@ -37,6 +37,7 @@ struct counting {
 	struct pair_table counter_ids;
 	VECTOR(uint64_t) counter_values;
 	uint64_t damaged;
+	struct speed_log speeds;
 };
 
 static struct event describe_event(const struct perf_event_attr *attr, const char *name)
@@ -210,6 +211,12 @@ static void add_weight(struct counting *counting, const struct sample *sample,
 	uint32_t location = resolver_find(resolver, image, sample->ip, sample->time)->location;
 
 	profile_add_weight(profile, profile_child(profile, parent, location), weight, 1);
+	if (!counting->speeds.slot_length)
+		return;
+	double speed = speed_log_at(&counting->speeds, sample->time);
+
+	mean_add(&profile->speed, speed, 1);
+	mean_add(&profile->locations.items[location].function->speed, speed, 1);
 }
 
 /* A group that its leader samples carries each member's running count. */
@@ -314,10 +321,8 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 	describe(profile, &resolver->recording->header);
 	profile->lost = resolver->processes->lost;
 	profile->times = (struct period){ UINT64_MAX, 0 };
-	/* The speed is the mean of the whole recording, and says little of a part. */
-	if (!options->range.is_set)
-		speed_from_notes(&resolver->recording->header.notes, &profile->machine_speed,
-				 &profile->machine_speed_error);
+	speed_log_read(&counting.speeds, &resolver->recording->header.notes);
+	profile->speed_error = counting.speeds.error;
 	if (options->wants_scopes)
 		read_scopes(profile);
 	if (options->stacks != STACKS_NONE && profile->was_recorded_with_stacks)

@@ -28,6 +28,23 @@ struct event {
 	const char *unit; /* of a count, if its name does not say; a constant */
 };
 
+/* A weighted mean. Zeroed, it is of nothing, and its value is 0. */
+struct mean {
+	double sum;
+	double weight;
+};
+
+static inline void mean_add(struct mean *mean, double value, double weight)
+{
+	mean->sum += value * weight;
+	mean->weight += weight;
+}
+
+static inline double mean_value(struct mean mean)
+{
+	return mean.weight ? mean.sum / mean.weight : 0;
+}
+
 enum object_kind { OBJECT_UNKNOWN, OBJECT_NATIVE, OBJECT_KERNEL, OBJECT_JIT };
 
 /* A file that a process with JIT code had mapped, which that code may call into. */
@@ -67,6 +84,7 @@ struct function {
 	uint32_t index;
 	uint32_t last_location; /* NO_INDEX, or the head of a list through previous_in_function */
 	struct function_code *code; /* see profile/function_code.h */
+	struct mean speed; /* the machine's, at each of its own samples */
 };
 
 struct source_line {
@@ -125,8 +143,8 @@ struct profile {
 	uint64_t lost;
 	uint64_t cut_stacks;
 	struct period times; /* of the first and last sample */
-	double machine_speed; /* see record/speed_probe.h; 0 if it was not measured */
-	double machine_speed_error; /* its standard error, as a share of it */
+	struct mean speed; /* the machine's, at each sample; see record/speed_log.h */
+	double speed_error; /* its standard error, as a share of it */
 	bool is_counted; /* its weights are exact counts, and it has no samples */
 	const char *counted_table; /* what costed those counts, with its origin; or NULL */
 	bool was_recorded_with_stacks;

@@ -6,13 +6,17 @@
 #include <math.h>
 
 /* docs/diff.md gives the measurements behind these. */
-#define DEFAULT_NOISE 0.18
+#define DEFAULT_NOISE 0.25
 #define UNMEASURED_SLOWDOWN 1.8
 #define LEAST_SENSITIVITY 0.4
 /* Where in a function samples land is less steady than how many do. */
 #define NOISE_FACTOR_OF_LINES 2
-/* Faults, interrupts and switches depend on the host and on what else runs. */
-#define NOISE_FACTOR_OF_KERNEL 5
+/* Faults and switches depend on the host and on what else runs: one function of theirs can take
+ * ten times as long in the next run, and the kernel as a whole twice. */
+#define NOISE_FACTOR_OF_KERNEL_ROWS 14
+#define NOISE_FACTOR_OF_KERNEL 4
+/* The least share of a run for which its probes are taken to be fewer than the whole run's. */
+#define LEAST_PROBED_SHARE 0.05
 /* Samples come in bursts, as in one collection or one compilation, so they vary more than chance.
  */
 #define BURSTINESS 1.2
@@ -28,7 +32,7 @@ static bool have_one_cpu(struct profile *const profiles[SIDE_COUNT])
 static void warn_of_unknown_speed(struct comparison *comparison)
 {
 	struct profile *const *profiles = comparison->profiles;
-	const struct profile *unmeasured = profiles[profiles[SIDE_OLD]->machine_speed != 0];
+	const struct profile *unmeasured = profiles[profiles[SIDE_OLD]->speed.weight != 0];
 	AUTO_FREE char *reason =
 		!have_one_cpu(profiles) ?
 			xstrdup("the recordings are from different kinds of CPU") :
@@ -51,10 +55,9 @@ void verdicts_prepare(struct comparison *comparison)
 		comparison->options.noise = comparison->is_exact ? 0 : DEFAULT_NOISE;
 	if (!event->is_time && !event->is_cycles)
 		return;
-	if (old->machine_speed && new->machine_speed && have_one_cpu(comparison->profiles)) {
-		comparison->slowdown = old->machine_speed / new->machine_speed;
-		comparison->slowdown_doubt =
-			2 * hypot(old->machine_speed_error, new->machine_speed_error);
+	if (old->speed.weight && new->speed.weight && have_one_cpu(comparison->profiles)) {
+		comparison->slowdown = mean_value(old->speed) / mean_value(new->speed);
+		comparison->slowdown_doubt = 2 * hypot(old->speed_error, new->speed_error);
 	} else if (!is_noise_given) {
 		comparison->slowdown_doubt = log(UNMEASURED_SLOWDOWN);
 		warn_of_unknown_speed(comparison);
@@ -71,6 +74,12 @@ double location_sensitivity(struct profile *profile, uint32_t location)
 
 	if (loop == NO_INDEX || listing->loops.items[loop].estimate.cycles <= 0)
 		return 1;
+	const struct block *block = &listing->blocks.items[instruction->block];
+
+	/* The caches are shared too, and the model knows nothing of those. */
+	for (size_t i = block->first; i < block->first + block->count; i++)
+		if (listing->instructions.items[i].loads)
+			return 1;
 	const struct estimate *estimate = &listing->loops.items[loop].estimate;
 	double shared = 2 * fmax(estimate->bounds[BOUND_FRONT_END], estimate->bounds[BOUND_PORTS]);
 
@@ -89,26 +98,54 @@ static struct measure measure_of(const struct comparison *comparison, const stru
 	return (struct measure){ own->weight, period, event->total };
 }
 
-static struct doubt doubt_of(const struct comparison *comparison, const struct difference *row,
-			     size_t tests, double noise_factor)
-{
-	double weight = (double)row->sides[SIDE_OLD].weight + row->sides[SIDE_NEW].weight;
-	double noise = log1p(comparison->options.noise);
-	/* A share also moves with the rest of the program, which may feel all of a slowdown. */
-	double sensitivity = comparison->options.is_by_share ? 1 : row->sensitive / weight;
-
-	if (comparison->is_exact)
-		return (struct doubt){ 0, noise, 0 };
-	noise *= noise_factor + (NOISE_FACTOR_OF_KERNEL - 1) * row->in_kernel / weight;
-	return (struct doubt){ deviations_for_tests(tests) * BURSTINESS,
-			       hypot(noise, comparison->slowdown_doubt * sensitivity),
-			       log(comparison->slowdown ?: 1) * sensitivity };
-}
-
 static double share_of(const struct comparison *comparison, const struct difference *row,
 		       enum side side)
 {
 	return (double)row->sides[side].weight / comparison_event(comparison, side)->total;
+}
+
+/* While this row ran. One that ran on one side only is set against the other's whole run. */
+static double slowdown_of(const struct comparison *comparison, const struct difference *row)
+{
+	double speeds[SIDE_COUNT];
+
+	if (!comparison->slowdown)
+		return 0;
+	FOR_EACH_SIDE (side)
+		speeds[side] = mean_value(row->sides[side].speed) ?:
+				       mean_value(comparison->profiles[side]->speed);
+	return log(speeds[SIDE_OLD] / speeds[SIDE_NEW]);
+}
+
+static struct doubt doubt_of(const struct comparison *comparison, const struct difference *row,
+			     size_t tests, double noise_factor)
+{
+	double noise = log1p(comparison->options.noise);
+
+	if (comparison->is_exact)
+		return (struct doubt){ 0, noise, 0 };
+	double weight = (double)row->sides[SIDE_OLD].weight + row->sides[SIDE_NEW].weight;
+	double share =
+		(share_of(comparison, row, SIDE_OLD) + share_of(comparison, row, SIDE_NEW)) / 2;
+	double kernel_factor =
+		row == &comparison->total ? NOISE_FACTOR_OF_KERNEL : NOISE_FACTOR_OF_KERNEL_ROWS;
+	double sensitivity = row->sensitive / weight;
+	double own = slowdown_of(comparison, row), probing = comparison->slowdown_doubt;
+
+	noise *= noise_factor + (kernel_factor - 1) * row->in_kernel / weight;
+	if (comparison->slowdown)
+		probing /= sqrt(fmax(share, LEAST_PROBED_SHARE));
+	if (!comparison->options.is_by_share)
+		return (struct doubt){ deviations_for_tests(tests) * BURSTINESS,
+				       hypot(noise, probing * sensitivity), own * sensitivity };
+	/* A share also moves with the rest of the program, which has noise and a slowdown too. */
+	double rest = (log(comparison->slowdown ?: 1) - share * own) /
+		      fmax(1 - share, LEAST_PROBED_SHARE);
+
+	own *= sensitivity;
+	return (struct doubt){ deviations_for_tests(tests) * BURSTINESS,
+			       hypot(noise * M_SQRT2, probing),
+			       fmax(fabs(own - rest), fmax(fabs(own), fabs(rest))) };
 }
 
 /* As a share of the whole. */

@@ -14,6 +14,7 @@ perfcy_libperfcy_a_SOURCES += %D%/host_header.c %D%/host_header.h
 perfcy_libperfcy_a_SOURCES += %D%/recorder.c %D%/recorder.h
 perfcy_libperfcy_a_SOURCES += %D%/rotation.c %D%/rotation.h
 perfcy_libperfcy_a_SOURCES += %D%/running.c %D%/running.h
+perfcy_libperfcy_a_SOURCES += %D%/speed_log.c %D%/speed_log.h
 perfcy_libperfcy_a_SOURCES += %D%/speed_probe.c %D%/speed_probe.h
 perfcy_libperfcy_a_SOURCES += %D%/sampler.c %D%/sampler.h
 perfcy_libperfcy_a_SOURCES += %D%/sampling_attr.c %D%/sampling_attr.h

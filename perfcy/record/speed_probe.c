@@ -2,7 +2,6 @@
 #include "record/speed_probe.h"
 
 #include "base/file.h"
-#include "base/text.h"
 
 #include <math.h>
 #include <perf/cpumap.h>
@@ -20,7 +19,7 @@
 #define SHORTEST_WAIT (10 * MILLISECOND)
 #define LONGEST_WAIT (100 * MILLISECOND)
 /* Between those, the wait is this share of the time so far. */
-#define WAIT_SHARE 0.02
+#define WAIT_SHARE 0.005
 /* Reading the counters of many threads on many CPUs takes long, so the wait is also this many
  * times that. */
 #define WAIT_PER_READING 200
@@ -28,8 +27,6 @@
 /* A change to the loop needs a new key for the note, since speeds are compared between files. */
 #define PASSES 1000
 #define OPERATIONS_PER_PASS 64
-#define NOTE_FORMAT "%08u %08u"
-#define LARGEST_NOTED 99999999
 
 struct watched_cpu {
 	struct perf_evsel *selector;
@@ -45,27 +42,32 @@ struct speed_probe {
 	cpu_set_t allowed;
 	VECTOR(struct watched_cpu) cpus;
 	unsigned short random_state[3];
+	struct speed_log log; /* its speeds are sums until the end */
+	double slot_weights[SPEED_SLOTS];
 	/* Each probe weighs as much as the program ran since the one before. */
 	unsigned probes;
 	double weights, squared_weights, speeds, squared_speeds;
 };
 
 #if defined(__x86_64__)
-#define ADD(operand) "add %[left], %" #operand "\n"
+#define ADD(operand) "add %[left], %" #operand "\n nop\n"
 #define REPEAT_WHILE_LEFT "dec %[left]\n jnz 1b"
 #elif defined(__aarch64__)
-#define ADD(operand) "add %" #operand ", %" #operand ", %[left]\n"
+#define ADD(operand) "add %" #operand ", %" #operand ", %[left]\n nop\n"
 #define REPEAT_WHILE_LEFT "subs %[left], %[left], 1\n b.ne 1b"
 #endif
 
-/* Eight independent chains, in assembly so that every build of perfcy runs the same loop. */
+/*
+ * Eight independent chains, with no-ops so that the front end bounds them: any sibling takes its
+ * share of that. It is in assembly so that every build of perfcy runs the same loop.
+ */
 static bool run_loop(void)
 {
 #ifdef ADD
 	uint64_t left = PASSES, sums[8] = { 0 };
 
 	/* clang-format off */
-	__asm__ volatile(".balign 64\n 1: .rept 8\n"
+	__asm__ volatile(".balign 64\n 1: .rept 4\n"
 			 ADD(0) ADD(1) ADD(2) ADD(3) ADD(4) ADD(5) ADD(6) ADD(7)
 			 ".endr\n" REPEAT_WHILE_LEFT
 			 : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]),
@@ -149,6 +151,23 @@ static bool move_to_program(struct speed_probe *probe, double growth)
 	return false;
 }
 
+/* When the slots run out, each becomes twice as long. */
+static void add_to_log(struct speed_probe *probe, double speed, double weight)
+{
+	struct speed_log *log = &probe->log;
+	uint64_t elapsed = (uint64_t)read_clock(CLOCK_MONOTONIC) - log->start;
+
+	for (; elapsed / log->slot_length >= SPEED_SLOTS; log->slot_length *= 2) {
+		for (size_t i = 1; i < SPEED_SLOTS; i++) {
+			log->speeds[i / 2] += log->speeds[i];
+			probe->slot_weights[i / 2] += probe->slot_weights[i];
+			log->speeds[i] = probe->slot_weights[i] = 0;
+		}
+	}
+	log->speeds[elapsed / log->slot_length] += weight * speed;
+	probe->slot_weights[elapsed / log->slot_length] += weight;
+}
+
 static void probe_once(struct speed_probe *probe, double weight)
 {
 	double speed = move_to_program(probe, weight) ? measure_speed() : 0;
@@ -157,6 +176,7 @@ static void probe_once(struct speed_probe *probe, double weight)
 	sched_setaffinity(0, sizeof(probe->allowed), &probe->allowed);
 	if (!speed)
 		return;
+	add_to_log(probe, speed, weight);
 	probe->probes++;
 	probe->weights += weight;
 	probe->squared_weights += weight * weight;
@@ -180,6 +200,7 @@ static void *keep_probing(void *context)
 		return NULL;
 	double start = read_clock(CLOCK_MONOTONIC);
 
+	probe->log = (struct speed_log){ (uint64_t)start, (uint64_t)SHORTEST_WAIT };
 	read_cpus(probe);
 	for (double wait = SHORTEST_WAIT; !is_stopped_within(probe, wait);) {
 		double before = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -243,17 +264,9 @@ struct speed_probe *speed_probe_start(const struct sampler *sampler, uint64_t de
 	return NULL;
 }
 
-static void set_note(struct notes *notes, double speed, double error)
-{
-	AUTO_FREE char *text = xasprintf(NOTE_FORMAT, (unsigned)fmin(speed, LARGEST_NOTED),
-					 (unsigned)fmin(error, LARGEST_NOTED));
-
-	notes_set(notes, NOTE_SPEED, text);
-}
-
 void speed_probe_reserve_note(struct notes *notes)
 {
-	set_note(notes, 0, 0);
+	speed_log_write(&(struct speed_log){ 0 }, notes);
 }
 
 void speed_probe_stop(struct speed_probe *probe, struct notes *notes)
@@ -268,18 +281,10 @@ void speed_probe_stop(struct speed_probe *probe, struct notes *notes)
 		double mean = probe->speeds / probe->weights;
 		double variance = fmax(probe->squared_speeds / probe->weights - mean * mean, 0);
 
-		set_note(notes, mean, sqrt(variance * probe->squared_weights) / probe->weights);
+		probe->log.error = sqrt(variance * probe->squared_weights) / probe->speeds;
+		for (size_t i = 0; i < SPEED_SLOTS; i++)
+			probe->log.speeds[i] /= probe->slot_weights[i] ?: 1;
+		speed_log_write(&probe->log, notes);
 	}
 	destroy(probe);
-}
-
-void speed_from_notes(const struct notes *notes, double *speed, double *relative_error)
-{
-	struct span rest = span_of(notes_get(notes, NOTE_SPEED) ?: "");
-	uint64_t mean, error;
-	bool is_there = span_to_u64(span_next_word(&rest), 10, &mean) && mean &&
-			span_to_u64(span_next_word(&rest), 10, &error) && error <= mean;
-
-	*speed = is_there ? mean : 0;
-	*relative_error = is_there ? (double)error / mean : 0;
 }

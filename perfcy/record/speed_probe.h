@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "perfdata/notes.h"
 #include "record/sampler.h"
+#include "record/speed_log.h"
 
 struct speed_probe;
 
@@ -23,6 +23,3 @@ void speed_probe_reserve_note(struct notes *notes);
 struct speed_probe *speed_probe_start(const struct sampler *sampler, uint64_t delay);
 /* Fills in the note, if there were probes enough, and frees the probe. Takes NULL too. */
 void speed_probe_stop(struct speed_probe *probe, struct notes *notes);
-
-/* Reads the note. Without one, both are 0. */
-void speed_from_notes(const struct notes *notes, double *speed, double *relative_error);

@@ -102,3 +102,20 @@ need_current_runtimes() {
 	quietly "$prefix.log" micromamba create -y -q -p "$prefix" -c conda-forge nodejs python=3.13
 	touch "$prefix/whole"
 }
+
+# samply, which the tests have import a recording. Debian has no package of it.
+need_samply() {
+	local prefix=$deps/samply
+	[ ! -f "$prefix/whole" ] || return 0
+	if ! command -v micromamba >/dev/null; then
+		say "no micromamba here, so the tests with samply will be skipped"
+		return 0
+	fi
+	say "installing samply from conda-forge"
+	rm -rf "$prefix"
+	if micromamba create -y -q -p "$prefix" -c conda-forge samply >"$prefix.log" 2>&1; then
+		touch "$prefix/whole"
+	else
+		say "cannot install samply (see $prefix.log), so the tests with it will be skipped"
+	fi
+}
