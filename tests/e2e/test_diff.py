@@ -49,7 +49,8 @@ def test_a_slower_function_is_found_and_fails_the_gate(program, recordings):
     row = changed(report)["first"]
     assert list(changed(report)) == ["first"] and row["verdict"] == "more"
     assert 0 < row["low"] < 150 < row["high"] and report["machine_slowdown"] > 0
-    assert changed(perfcy_json("diff", "--fail-above", "10", slower, recordings[0]))["first"]["verdict"] == "less"
+    backwards = perfcy_json("diff", "--fail-above", "10", slower, recordings[0])
+    assert changed(backwards)["first"]["verdict"] == "less"
 
 
 def test_runs_of_different_length_agree_by_share(program, recordings):
@@ -70,9 +71,11 @@ def test_one_percent_more_work_is_caught_from_counts(program):
     old, new = count("old", program, 5000, 5000), count("new", program, 5100, 5000)
     report = perfcy_json("diff", "--fail-above", "0.5", old, new, status=1)
     assert report["new"]["event"] == "Cy" and report["growth"] == pytest.approx(1, abs=0.02)
-    assert changed(report)["first"]["change"] == pytest.approx(2, abs=0.001) and "second" not in changed(report)
+    assert changed(report)["first"]["change"] == pytest.approx(2, abs=0.001)
+    assert "second" not in changed(report)
     assert "Passed" in perfcy("diff", "--fail-above", "1.5", old, new).stdout
-    assert "No change." in perfcy("diff", "--fail-above", "0", old, count("again", program, 5000, 5000)).stdout
+    again = count("again", program, 5000, 5000)
+    assert "No change." in perfcy("diff", "--fail-above", "0", old, again).stdout
 
 
 def test_counts_from_different_tables_and_a_recording_are_refused(program, recordings):
@@ -87,7 +90,8 @@ def test_bytecodes_are_matched_though_their_indices_move():
     text = (PROGRAMS / "divide.svm").read_text().replace("200000000", "1000")
     Path("old.svm").write_text(text)
     Path("new.svm").write_text(text.replace("again:\n", "again:\n\tget x, get x, mul, set x\n"))
-    report = perfcy_json("diff", "-e", "Ir", count("old", STACKVM, "old.svm"), count("new", STACKVM, "new.svm"), "hot")
+    old, new = count("old", STACKVM, "old.svm"), count("new", STACKVM, "new.svm")
+    report = perfcy_json("diff", "-e", "Ir", old, new, "hot")
     rows = {row["source"]: row for row in report["rows"]}
     assert rows["[8] Div"]["old"] == rows["[8] Div"]["new"] >= 1000
     assert rows["[4] Mul"]["old"] == 0 and rows["[4] Mul"]["new"] >= 1000
@@ -116,7 +120,8 @@ def test_clones_are_one_function_and_moved_work_passes_the_gate():
     report = perfcy_json("diff", "--fail-above", "0", old, new)
     assert [(row["symbol"], row["old"], row["new"]) for row in report["rows"]] == [
         ("parse", 600, 1000), ("helper", 400, 0)]
-    assert perfcy_json("diff", "--share", "--fail-above", "39", old, new, status=1)["growth"] == pytest.approx(40)
+    by_share = perfcy_json("diff", "--share", "--fail-above", "39", old, new, status=1)
+    assert by_share["growth"] == pytest.approx(40)
 
 
 def test_a_javascript_function_is_matched_across_tiers_folders_and_lines():
@@ -141,7 +146,8 @@ def test_odd_names_stay_text_in_markdown_and_json():
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    (["a"], 2, "give two files"), (["a", "missing"], 1, "missing"), (["a", "a", "mian"], 1, "did you mean 'main'"),
+    (["a"], 2, "give two files"), (["a", "missing"], 1, "missing"),
+    (["a", "a", "mian"], 1, "did you mean 'main'"),
     (["--sort", "pid", "a", "a"], 2, "one of symbol"), (["--fail-above", "x", "a", "a"], 2, "fail-above"),
     (["-e", "Dr", "a", "a"], 2, "it has Ir")])
 def test_a_wrong_call_is_explained(arguments, status, message):

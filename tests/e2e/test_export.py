@@ -53,7 +53,8 @@ def test_pprof_has_the_reports_total_and_functions(recording):
     top = pprof_top("-noinlines", "-unit=ns" if "nanoseconds" in pprof("-raw") else "-unit=count")
     assert sum(top.values()) == total
     assert (top["first"], top["second"]) == (functions["first"], functions["second"])
-    assert sum(pprof_top("-sample_index=samples").values()) == perfcy_json("report", "-i", recording)["samples"]
+    samples = perfcy_json("report", "-i", recording)["samples"]
+    assert sum(pprof_top("-sample_index=samples").values()) == samples
 
 
 def test_pprof_has_lines_inlined_frames_callers_and_build_ids(recording):
@@ -71,7 +72,8 @@ def test_folded_stacks_have_the_reports_total_and_functions(recording):
     assert sum(stacks.values()) == total and by_leaf(stacks)["first"] == functions["first"]
     heaviest = max(stacks, key=stacks.get)
     assert heaviest[0] == "two_costs" and heaviest[-2:] == ("main", "first")
-    assert sum(folded("-i", recording, "--samples").values()) == perfcy_json("report", "-i", recording)["samples"]
+    samples = perfcy_json("report", "-i", recording)["samples"]
+    assert sum(folded("-i", recording, "--samples").values()) == samples
     inlined = folded("-i", recording, "--inline")
     assert max(inlined, key=inlined.get)[-2:] == ("first", "step (inlined)")
 
@@ -116,5 +118,6 @@ def test_samply_imports_a_recording_with_its_jit_names():
 def test_a_wrong_call_is_explained_and_spares_the_input(recording):
     assert "pprof, folded" in perfcy("export", "--format", "svg", status=2).stderr
     assert "give --format" in perfcy("export", "-o", "x", status=2).stderr
-    assert "is the input" in perfcy("export", "-i", recording, "-f", "folded", "-o", recording, status=2).stderr
+    refusal = perfcy("export", "-i", recording, "-f", "folded", "-o", recording, status=2)
+    assert "is the input" in refusal.stderr
     assert "No space" in perfcy("export", "-i", recording, "-f", "pprof", "-o", "/dev/full", status=1).stderr
