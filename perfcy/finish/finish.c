@@ -104,7 +104,7 @@ static struct error *read_input(struct finishing *finishing)
 {
 	const struct finish_options *options = finishing->options;
 	struct profile *profile = finishing->profile;
-	struct load_options load = { STACKS_BY_FUNCTION, .progress = options->progress };
+	struct load_options load = { STACKS_NAMED, .progress = options->progress };
 
 	if (options->cpu)
 		TRY(cost_table_open(options->cpu, &profile->table_notices, &profile->table));

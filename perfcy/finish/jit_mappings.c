@@ -13,6 +13,13 @@ struct placed {
 	bool is_mapped;
 };
 
+/* A thread's last callers, outermost first, all of which are mapped. */
+struct known_stack {
+	VECTOR(uint64_t) addresses;
+	uint64_t until; /* when one of them comes to mean something else */
+	uint64_t unmappings; /* how many there had been */
+};
+
 struct jit_mappings {
 	struct resolver *resolver;
 	const struct jit_objects *objects;
@@ -21,6 +28,9 @@ struct jit_mappings {
 	VECTOR(struct placed *) all;
 	void *mapped; /* a search tree of those that are mapped, which never overlap */
 	struct pair_table executable_images; /* those that have been given an executable mapping */
+	uint64_t unmappings;
+	struct pair_table threads;
+	VECTOR(struct known_stack) known_stacks;
 	struct arena arena;
 };
 
@@ -44,6 +54,10 @@ void jit_mappings_destroy(struct jit_mappings *mappings)
 	pair_table_deinit(&mappings->keys);
 	pair_table_deinit(&mappings->executable_images);
 	VECTOR_DEINIT(&mappings->all);
+	pair_table_deinit(&mappings->threads);
+	VECTOR_FOR_EACH (known, &mappings->known_stacks)
+		VECTOR_DEINIT(&known->addresses);
+	VECTOR_DEINIT(&mappings->known_stacks);
 	arena_deinit(&mappings->arena);
 	free(mappings);
 }
@@ -63,6 +77,7 @@ static void unmap_under(struct jit_mappings *mappings, const struct placed *rang
 		struct placed *placed = *found;
 
 		placed->is_mapped = false;
+		mappings->unmappings++;
 		tdelete(placed, &mappings->mapped, compare_placed);
 	}
 }
@@ -121,10 +136,10 @@ static bool is_left_to_jitdump(struct jit_mappings *mappings, struct image *imag
 }
 
 static void map_address(struct jit_mappings *mappings, const struct sample *sample,
-			struct image *image, uint64_t address, struct buffer *records)
+			struct image *image, uint64_t address, uint32_t index,
+			struct buffer *records)
 {
 	struct resolver *resolver = mappings->resolver;
-	uint32_t index = resolver_find(resolver, image, address, sample->time)->location;
 	const struct location *location = &resolver->profile->locations.items[index];
 	const struct function *function = location->function;
 
@@ -151,15 +166,56 @@ static void map_address(struct jit_mappings *mappings, const struct sample *samp
 			 sample->time, records);
 }
 
+static struct known_stack *known_stack_of(struct jit_mappings *mappings, const struct sample *sample,
+					  const struct image *image)
+{
+	uint32_t index = pair_table_intern(&mappings->threads, sample->tid, image->index);
+
+	if (index == mappings->known_stacks.count)
+		VECTOR_PUSH(&mappings->known_stacks, (struct known_stack){ 0 });
+	struct known_stack *known = &mappings->known_stacks.items[index];
+
+	if (sample->time >= known->until || known->unmappings != mappings->unmappings) {
+		known->addresses.count = 0;
+		known->until = UINT64_MAX;
+		known->unmappings = mappings->unmappings;
+	}
+	return known;
+}
+
+static void map_callers(struct jit_mappings *mappings, const struct sample *sample,
+			struct image *image, struct buffer *records)
+{
+	struct known_stack *known = known_stack_of(mappings, sample, image);
+	struct sample_stack *stack = mappings->stack;
+	size_t same = 0;
+
+	sample_stack_read(stack, sample, image);
+	size_t count = stack->count - stack->kernel_count;
+
+	while (same < MIN(count, known->addresses.count) &&
+	       known->addresses.items[same] == stack->addresses[stack->count - 1 - same])
+		same++;
+	for (known->addresses.count = same; same < count; same++) {
+		uint64_t address = stack->addresses[stack->count - 1 - same];
+		struct resolved_address found =
+			*resolver_find(mappings->resolver, image, address, sample->time);
+
+		VECTOR_PUSH(&known->addresses, address);
+		known->until = MIN(known->until, found.valid.until);
+		map_address(mappings, sample, image, address, found.location, records);
+	}
+}
+
 void jit_mappings_before_sample(struct jit_mappings *mappings, const struct sample *sample,
 				struct buffer *records)
 {
 	struct image *image = image_of(mappings, sample->pid, sample->time);
-	struct sample_stack *stack = mappings->stack;
 
-	sample_stack_read(stack, sample, image);
-	for (size_t i = stack->kernel_count; i < stack->count; i++)
-		map_address(mappings, sample, image, stack->addresses[i], records);
+	if (sample->chain_length || sample->stack_size)
+		map_callers(mappings, sample, image, records);
 	if (sample->mode != PERF_RECORD_MISC_KERNEL)
-		map_address(mappings, sample, image, sample->ip, records);
+		map_address(mappings, sample, image, sample->ip,
+			    resolver_find(mappings->resolver, image, sample->ip, sample->time)->location,
+			    records);
 }

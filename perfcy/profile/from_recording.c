@@ -167,7 +167,8 @@ static void add_frame(struct counting *counting, struct lane *lane, size_t posit
 
 	period_narrow(&frame.valid, found->valid);
 	/* A walk by frame pointer ends in junk where it meets code that keeps none. */
-	if (found->is_mapped || frame.node != lane->root)
+	if (counting->options->stacks != STACKS_NAMED &&
+	    (found->is_mapped || frame.node != lane->root))
 		frame.node = profile_child(counting->profile, frame.node,
 					   is_by_function ? found->entry : found->location);
 	VECTOR_PUSH(&lane->frames, frame);

@@ -6,6 +6,7 @@
 
 enum stack_detail {
 	STACKS_NONE,
+	STACKS_NAMED, /* callers' functions are in the profile, but have no nodes */
 	STACKS_BY_FUNCTION, /* every caller is at its function's start, which makes far fewer nodes
 			     */
 	STACKS_BY_ADDRESS,
