@@ -62,7 +62,15 @@ static bool is_in(const struct v8_positions *positions, const struct jit_entry_r
 		   script_key(reader, script));
 }
 
-/* Where the name changes, the entry before is in one of the two scripts. */
+static int64_t lines_to_next(const struct jit_entry *entry)
+{
+	return llabs((int64_t)entry[1].line - entry->line);
+}
+
+/*
+ * Where the name changes, the entry before is in one of the two scripts. Baseline code may say
+ * which, and the line tends to jump furthest where the script really changes.
+ */
 static void vote_on_lateness(struct v8_positions *positions, const struct jit_entry_reader *reader)
 {
 	for (size_t i = 0; i + 1 < reader->entries.count; i++) {
@@ -73,6 +81,9 @@ static void vote_on_lateness(struct v8_positions *positions, const struct jit_en
 		positions->names_inlined_scripts = true;
 		positions->lateness += is_in(positions, reader, entry, entry[1].file) -
 				       is_in(positions, reader, entry, entry->file);
+		if (i > 0)
+			positions->lateness +=
+				COMPARE(lines_to_next(entry - 1), lines_to_next(entry));
 	}
 }
 
@@ -91,7 +102,7 @@ void v8_positions_build(struct v8_positions *positions, struct jit_entry_reader 
 			jit_entry_reader_read(reader, dump, load, NULL);
 			if (reader->entries.count)
 				add_baseline_function(positions, reader, name);
-		} else if (name.tier == V8_TURBOFAN && positions->functions.count &&
+		} else if (name.tier == V8_TURBOFAN &&
 			   llabs(positions->lateness) < DECISIVE_VOTES) {
 			jit_entry_reader_read(reader, dump, load, NULL);
 			vote_on_lateness(positions, reader);

@@ -121,6 +121,14 @@ def test_script_names_that_come_one_entry_late_are_moved_back():
     assert lines(description) == [(0, "a.js", 1), (4, "b.js", 70), (8, "a.js", 2)]
 
 
+@pytest.mark.parametrize("names", ["aabba", "abbaa"])
+def test_without_baseline_code_the_jumps_in_lines_show_whether_names_are_late(names):
+    entries = [(0x40 + i, line, 1, name.encode())
+               for i, (line, name) in enumerate(zip([1, 70, 71, 2, 3], names))]
+    description = describe(debug(0x1000, *entries), load(0x1000, 16, "JS:*caller a:1:1"), padding=V8)
+    assert lines(description)[:4] == [(0, "a", 1), (1, "b", 70), (2, "b", 71), (3, "a", 2)]
+
+
 def test_maglevs_peeled_loop_and_slow_paths_have_no_lines():
     loop = [(0x50 + i, 3, 3) for i in range(12)]
     description = describe(debug(0x1000, (0x40, 3, 21), (0x48, 5, 5), *loop, (0x60, 8, 3), (0x64, 8, 12)),

@@ -92,7 +92,8 @@ def test_node_gives_inlined_lines_their_own_file_and_baseline_code_none(node):
         "const { f } = require('./callee.js');\n"
         "function caller(x) { for (let i = 0; i < 1e5; i++) x = f(x) + i; return x; }\n"
         "for (let k = 0; k < 400; k++) caller(k);\n")
-    record(node, "caller.js")
+    # V8 may otherwise skip the baseline code that tells the scripts apart.
+    record(node, "--no-baseline-batch-compilation", "caller.js")
     [dump] = glob.glob("perf.data.jit/*/jit-*.dump")
     functions = perfcy_json("jitdump", "--lines", dump)["functions"]
     lines = {(Path(line["file"]).name, line["line"]) for function in functions

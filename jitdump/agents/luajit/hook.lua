@@ -19,16 +19,16 @@ jit.off(true, true)
 local own_modules = {}
 local environment = setmetatable({}, { __index = _G })
 
-local function run_file(path)
+local function run_file(path, ...)
   local chunk = assert(loadfile(path))
   jit.off(chunk, true)
-  return setfenv(chunk, environment)()
+  return setfenv(chunk, environment)(...)
 end
 
 function environment.require(module)
   local path = package.searchpath(module, package.path)
   if not path or not module:find("^jit%.") then return require(module) end
-  own_modules[module] = own_modules[module] or run_file(path)
+  own_modules[module] = own_modules[module] or run_file(path, module)
   return own_modules[module]
 end
 
