@@ -80,7 +80,7 @@ class FlameGraph {
 		this.matches = null;
 		const deepest = depths.reduce(
 			(most, depth, box) => (widths[box] * 200 > widths[0] ? Math.max(most, depth) : most), 0);
-		const room = Math.floor(window.innerHeight * 0.36 / BOX_HEIGHT);
+		const room = Math.floor(window.innerHeight * 0.42 / BOX_HEIGHT);
 		this.scroller.style.height = `${Math.min(Math.max(deepest + 1, 3), room) * BOX_HEIGHT}px`;
 		this.zoom(0);
 	}
@@ -240,7 +240,8 @@ class FlameGraph {
 		const figures = this.view.describeBox(box).map(([term, value]) => `${term}: ${value}`);
 		const hint = `${this.view.hint} Click a box to zoom.`;
 		this.cursor = box;
-		byId("flame-status").textContent = box ? [this.nameOf(box), ...figures].join(" · ") : hint;
+		const status = byId("flame-status");
+		status.title = status.textContent = box ? [this.nameOf(box), ...figures].join(" · ") : hint;
 		// A few of its callees stay in view.
 		const margin = Math.min(4 * BOX_HEIGHT, scroller.clientHeight);
 		scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + margin - scroller.clientHeight));

@@ -3,7 +3,7 @@
 /* exported Listing */
 "use strict";
 
-const LONGEST_UNFOLDED = 40;
+const LONGEST_UNFOLDED = 20;
 const SHORTEST_FOLD = 4;
 const MOST_LOOP_STRIPES = 6;
 

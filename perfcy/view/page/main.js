@@ -41,6 +41,10 @@ function openDialog(id) {
 	/** @type {HTMLDialogElement} */ (byId(id)).showModal();
 }
 
+function switchWidth() {
+	byId("widen").setAttribute("aria-pressed", String(byId("panels").classList.toggle("wide")));
+}
+
 class Report {
 	/**
 	 * @param {View} view
@@ -58,6 +62,7 @@ class Report {
 		this.choices = 0;
 		this.searchBox.addEventListener("input", () => this.search());
 		byId("theme").addEventListener("click", () => this.switchTheme());
+		byId("widen").addEventListener("click", switchWidth);
 		byId("help-button").addEventListener("click", () => openDialog("help"));
 		byId("notes-button").addEventListener("click", () => openDialog("notes"));
 		darkPreference.addEventListener("change", () => this.setTheme(darkPreference.matches));
@@ -175,6 +180,7 @@ class Report {
 			"f": () => byId("table").focus(),
 			"c": () => byId("detail").focus(),
 			"t": () => this.switchTheme(),
+			"w": switchWidth,
 			"Escape": () => (this.flame.zoomed ? this.flame.zoom(0) : this.clearSearch()),
 		};
 		const isElsewhere = event.target instanceof HTMLSelectElement || document.querySelector("dialog[open]");

@@ -34,7 +34,7 @@ function variationOf(name) {
 /** @param {CommonData} data */
 function describeStacks(data) {
 	if (data.has_guessed_stacks)
-		return "A count file has calls, not stacks, so the widths of callees are estimates.";
+		return "Counts have calls, not stacks, so widths are estimates.";
 	return data.has_stacks ? "Callers are above their callees." : "Without call stacks, functions are by object.";
 }
 
