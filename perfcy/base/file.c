@@ -249,3 +249,11 @@ bool path_is_regular_file(const char *path)
 
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
+
+bool path_is_same_file(const char *first, const char *second)
+{
+	struct stat one, other;
+
+	return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+	       one.st_ino == other.st_ino;
+}

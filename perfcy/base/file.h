@@ -57,3 +57,4 @@ NEVER_NULL char *path_dirname(const char *path);
 NEVER_NULL char *path_absolute(const char *path);
 NEVER_NULL char *path_join(const char *folder, const char *name);
 bool path_is_regular_file(const char *path);
+bool path_is_same_file(const char *first, const char *second);

@@ -4,12 +4,15 @@
 #include "cmd/reading.h"
 #include "profile/corrections.h"
 #include "view/difference.h"
+#include "view/html.h"
+#include "view/html_diff.h"
 
 #include <unistd.h>
 
 static struct comparison_options options = { .key = KEY_COUNT, .noise = -1 };
 static struct difference_options view = { .limit = -1 };
 static const char *event_name;
+static const char *html_path;
 static bool wants_json;
 static bool wants_markdown;
 
@@ -57,6 +60,8 @@ static const struct flag flags[] = {
 	{ "all", 0, NULL, "show every row and instruction", .is_set = &view.wants_all },
 	{ "json", 0, NULL, "print JSON", .is_set = &wants_json },
 	{ "markdown", 0, NULL, "print Markdown, for a pull request", .is_set = &wants_markdown },
+	{ "html", 0, "FILE", "also write a page with a red and blue flame graph",
+	  .text = &html_path },
 	CODE_FLAGS,
 	PAGER_FLAGS,
 	{ 0 },
@@ -101,6 +106,19 @@ static struct error *choose_events(struct profile *const profiles[SIDE_COUNT])
 		new->events.items[profile_main_event(new)].name);
 }
 
+static struct error *settle_page(const char *paths[SIDE_COUNT])
+{
+	if (strcmp(html_path, "-") == 0)
+		return error_usage(
+			"the comparison goes to standard output, so --html needs a file");
+	FOR_EACH_SIDE (side)
+		if (path_is_same_file(html_path, paths[side]))
+			return error_usage("%s is an input, which --html would replace", html_path);
+	reading.load.stacks = STACKS_BY_FUNCTION;
+	reading.load.wants_own_addresses = true;
+	return NULL;
+}
+
 static struct error *settle_options(const struct call *call, const char *paths[SIDE_COUNT])
 {
 	if (call->argument_count == 1)
@@ -114,7 +132,7 @@ static struct error *settle_options(const struct call *call, const char *paths[S
 		options.symbol = call->arguments[2];
 	if (options.key == KEY_COUNT)
 		options.key = options.symbol ? KEY_SRCLINE : KEY_SYMBOL;
-	return NULL;
+	return html_path ? settle_page(paths) : NULL;
 }
 
 static void take_warnings(struct warnings *warnings, struct profile *const profiles[SIDE_COUNT])
@@ -140,6 +158,27 @@ static void print(const struct comparison *comparison)
 	}
 }
 
+/* The page is of all functions, whatever the printed rows are of. */
+static struct error *write_page(struct profile *const profiles[SIDE_COUNT],
+				const struct warnings *warnings)
+{
+	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
+	CLEANUP(output_file_deinit) struct output_file file = { 0 };
+	struct comparison_options of_functions = options;
+
+	of_functions.key = KEY_SYMBOL;
+	of_functions.symbol = NULL;
+	TRY(comparison_init(&comparison, profiles, &of_functions));
+	FOR_EACH_SIDE (side)
+		if (!reading.keeps_skid && !comparison_event(&comparison, side)->is_skid_corrected)
+			html_correct_skid(profiles[side]);
+	TRY(output_file_open(&file, html_path, 0666));
+	html_write_diff(file.stream, &comparison, warnings);
+	TRY(output_file_commit(&file));
+	say("wrote %s", html_path);
+	return NULL;
+}
+
 static struct error *run(struct call *call)
 {
 	CLEANUP(profiles_deinit) struct profiles profiles = { 0 };
@@ -159,6 +198,8 @@ static struct error *run(struct call *call)
 	take_warnings(&comparison.warnings, profiles.sides);
 	if (!error)
 		print(&comparison);
+	if (!error && html_path)
+		error = write_page(profiles.sides, &comparison.warnings);
 	say_warnings(&comparison.warnings);
 	if (error || !gate_fails(&comparison, &view))
 		return error;
@@ -183,6 +224,7 @@ const struct command diff_command = {
 	.examples = "perfcy diff perf.data.old perf.data\n"
 		    "perfcy diff --sort srcline old.data new.data\n"
 		    "perfcy diff old.data new.data hot\n"
+		    "perfcy diff --html diff.html old.data new.data\n"
 		    "perfcy diff --markdown --fail-above 0.5 base.out change.out\n",
 	.flags = flags,
 	.most_arguments = 3,

@@ -86,15 +86,11 @@ static struct error *choose_format(const struct format **chosen)
 
 static struct error *check_output(const struct format *format, const char *input)
 {
-	struct stat read_from;
-	struct stat written_to;
-
 	if (strcmp(output, "-") == 0)
 		return format->is_binary && isatty(STDOUT_FILENO) ?
 			       error_usage("%s is not text; give -o FILE", format->name) :
 			       NULL;
-	if (stat(input, &read_from) == 0 && stat(output, &written_to) == 0 &&
-	    read_from.st_dev == written_to.st_dev && read_from.st_ino == written_to.st_ino)
+	if (path_is_same_file(input, output))
 		return error_usage("%s is the input, which this would replace; give another -o",
 				   output);
 	return NULL;

@@ -12,9 +12,6 @@
 
 #include <string.h>
 
-/* With the flame graphs, which take under 3 MB, these keep a page under 10 MB. */
-#define MOST_TABLE_BYTES 3000000
-#define MOST_CODE_BYTES 3000000
 /* Of each event. Decoding is most of an export's time. */
 #define MOST_ANNOTATED 200
 
@@ -230,8 +227,8 @@ struct error *html_write(FILE *stream, struct profile *profile,
 				   .options = options,
 				   .by_function = { { KEY_SYMBOL }, 1, options->merges_tiers },
 				   .top = flame_choose_top(profile),
-				   .table_room = MOST_TABLE_BYTES,
-				   .code_room = MOST_CODE_BYTES };
+				   .table_room = HTML_MOST_TABLE_BYTES,
+				   .code_room = HTML_MOST_CODE_BYTES };
 	struct json_writer *json = &writing.page.json;
 
 	grouper_init(&writing.grouper, profile, &writing.by_function);

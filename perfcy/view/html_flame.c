@@ -33,7 +33,7 @@ static uint32_t top_box(struct flame *flame, struct html_page *page, enum flame_
 {
 	const char *name = top == TOP_OBJECTS ? function->object->name : context->comm;
 
-	if (top == TOP_NONE)
+	if (top == TOP_NONE || top == TOP_LEAVES)
 		return 0;
 	return box_below(flame, 0, html_page_add_heading(page, name ?: UNKNOWN_NAME));
 }
@@ -54,12 +54,13 @@ void flame_add_side(struct flame *flame, struct html_page *page, const struct pr
 			continue;
 		const struct function *function = profile->locations.items[node->location].function;
 		uint32_t frame = frames[function->index];
-		uint32_t above = profile->nodes.items[node->parent].parent != NO_INDEX ?
-					 reached[node->parent] :
-					 top_box(flame, page, top,
-						 &profile->contexts.items[node->context], function);
+		const struct context *context = &profile->contexts.items[node->context];
+		bool has_caller =
+			top != TOP_LEAVES && profile->nodes.items[node->parent].parent != NO_INDEX;
+		uint32_t above = has_caller ? reached[node->parent] :
+					      top_box(flame, page, top, context, function);
 
-		is_cut[i] = is_cut[node->parent] || frame == NO_INDEX;
+		is_cut[i] = (has_caller && is_cut[node->parent]) || frame == NO_INDEX;
 		reached[i] = is_cut[i] ? above : box_below(flame, above, frame);
 		struct box_side *sums = &flame->boxes.items[reached[i]].sides[side];
 		uint64_t weight = MAX((int64_t)node->weight, 0);

@@ -8,8 +8,8 @@
 #define FLAME_MOST_BOXES 100000
 #define FLAME_SIDES 2
 
-/* What the graph's first level is, above the functions. */
-enum flame_top { TOP_NONE, TOP_COMMANDS, TOP_OBJECTS };
+/* What the graph's first level is, above the functions. TOP_LEAVES leaves out all callers. */
+enum flame_top { TOP_NONE, TOP_COMMANDS, TOP_OBJECTS, TOP_LEAVES };
 
 /* Objects for a profile without stacks, and commands if there are several. */
 enum flame_top flame_choose_top(const struct profile *profile);

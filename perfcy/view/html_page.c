@@ -147,7 +147,6 @@ static void put_note(struct html_page *page, const char *prefix, const char *for
 void html_page_put_notes(struct html_page *page, struct profile *profile, const char *prefix)
 {
 	CLEANUP(unresolved_deinit) struct unresolved unresolved = { 0 };
-	size_t warning_count = profile->warnings.texts.count;
 	uint64_t all = 0;
 
 	VECTOR_FOR_EACH (event, &profile->events)
@@ -164,11 +163,19 @@ void html_page_put_notes(struct html_page *page, struct profile *profile, const 
 			page, prefix,
 			"%.2f%% of the stacks were too deep or could not be followed, so outer callers read low",
 			percent_of(profile->cut_stacks, profile->samples));
-	for (size_t i = 0; i < MIN(warning_count, MOST_NOTES); i++)
-		put_note(page, prefix, "%s", profile->warnings.texts.items[i]);
-	if (warning_count > MOST_NOTES)
+	html_page_put_warnings(page, &profile->warnings, prefix);
+}
+
+void html_page_put_warnings(struct html_page *page, const struct warnings *warnings,
+			    const char *prefix)
+{
+	size_t count = warnings->texts.count;
+
+	for (size_t i = 0; i < MIN(count, MOST_NOTES); i++)
+		put_note(page, prefix, "%s", warnings->texts.items[i]);
+	if (count > MOST_NOTES)
 		put_note(page, prefix, "%zu more warnings, which 'perfcy report' lists",
-			 warning_count - MOST_NOTES);
+			 count - MOST_NOTES);
 }
 
 void packed_json_begin(struct packed_json *packed)

@@ -8,6 +8,10 @@
 #include "profile/profile.h"
 #include "view/json.h"
 
+/* With the flame graphs, which take under 3 MB, these keep a page under 10 MB. */
+#define HTML_MOST_TABLE_BYTES 3000000
+#define HTML_MOST_CODE_BYTES 3000000
+
 /* What a box of a flame graph or a row of the table stands for. */
 struct html_frame {
 	const char *name;
@@ -38,6 +42,8 @@ size_t html_function_size(const char *name);
 void html_put_event(struct json_writer *json, const struct event *event);
 /* The unresolved, lost and cut samples and the warnings, as elements of an open array. */
 void html_page_put_notes(struct html_page *page, struct profile *profile, const char *prefix);
+void html_page_put_warnings(struct html_page *page, const struct warnings *warnings,
+			    const char *prefix);
 
 /* A bulky value of the data, which is deflated, and which the script unpacks when it needs it. */
 struct packed_json {

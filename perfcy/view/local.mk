@@ -19,6 +19,7 @@ perfcy_libperfcy_a_SOURCES += %D%/summary.c %D%/summary.h
 perfcy_libperfcy_a_SOURCES += %D%/table.c %D%/table.h
 perfcy_libperfcy_a_SOURCES += %D%/terminal.c %D%/terminal.h
 perfcy_libperfcy_a_SOURCES += %D%/html.c %D%/html.h
+perfcy_libperfcy_a_SOURCES += %D%/html_diff.c %D%/html_diff.h
 perfcy_libperfcy_a_SOURCES += %D%/html_flame.c %D%/html_flame.h
 perfcy_libperfcy_a_SOURCES += %D%/html_page.c %D%/html_page.h
 include %D%/page/local.mk

@@ -290,3 +290,62 @@ def test_what_does_not_fit_is_left_out_and_said_and_the_figures_stay_exact(show)
     assert re.match(r"1,\d\d\d smaller functions did not fit", page.text("#table-foot"))
     page.click("#notes-button")
     assert "leaves out boxes of 0.013% and less" in page.find("#notes").text
+
+
+def is_red(colour):
+    return colour[0] > colour[2] + 60
+
+
+def is_blue(colour):
+    return colour[2] > colour[0] + 60
+
+
+def is_grey(colour):
+    return max(colour) - min(colour) < 12
+
+
+def write_two(old, new):
+    names = sorted({name for stack in [*old, *new] for name in stack.split()})
+    write_stacks(old, "old.data", names)
+    write_stacks(new, "new.data", names)
+
+
+def test_a_diff_is_red_for_more_blue_for_less_and_grey_for_noise(show):
+    write_two({"main grew": 1000, "main shrank": 2000, "main steady": 990, "main </script><b>": 500},
+              {"main grew": 3000, "main shrank": 600, "main steady": 1010})
+    printed = perfcy("diff", "--noise", 5, "--html", "diff.html", "old.data", "new.data").stdout
+    assert printed == perfcy("diff", "--noise", 5, "old.data", "new.data").stdout
+    page = show("diff.html")
+    assert [[row[heading] for heading in ("Function", "Old", "New", "Change", "Verdict")]
+            for row in page.rows()] == [["grew", "1.00 s", "3.00 s", "+200.0%", "more"],
+                                        ["shrank", "2.00 s", "600.0 ms", "-70.0%", "less"],
+                                        ["</script><b>", "500.0 ms", "0", "-100.0%", "less"],
+                                        ["steady", "990.0 ms", "1.01 s", "+2.0%", "noise"]]
+    assert [page.box(share, 2)["name"] for share in (0.3, 0.8, 0.95)] == ["grew", "steady", "shrank"]
+    assert is_red(page.colour(0.3, 2)) and is_grey(page.colour(0.8, 2)) and is_blue(page.colour(0.95, 2))
+    page.select("#event", "Old widths")
+    assert page.box(0.95, 2)["name"] == "</script><b>" and is_blue(page.colour(0.95, 2))
+    assert "is an input" in perfcy("diff", "--html", "old.data", "old.data", "new.data", status=2).stderr
+
+
+def test_a_diff_colours_a_function_only_under_the_caller_where_it_changed(show):
+    write_two({"main load copy": 1000, "main save copy": 1000},
+              {"main load copy": 4000, "main save copy": 1000})
+    perfcy("diff", "--noise", 5, "--html", "diff.html", "old.data", "new.data")
+    page = show("diff.html")
+    assert is_red(page.colour(0.4, 3)) and is_grey(page.colour(0.9, 3)) and is_grey(page.colour(0.9, 2))
+    assert not is_grey(page.colour(0.4, 2)) and not is_red(page.colour(0.4, 2))
+
+
+def test_a_diff_of_counts_shows_both_versions_of_the_code(show):
+    need("valgrind")
+    for name, statement in [("old", "sum += i"), ("new", "sum += i; sum *= i")]:
+        Path(f"{name}.c").write_text("int main(void) { volatile long sum = 0;\n"
+                                     f"for (long i = 0; i < 100000; i++) {{ {statement}; }} }}")
+        perfcy("count", "-o", f"{name}.out", compile_c(Path(f"{name}.c").resolve(), name))
+    perfcy("diff", "-e", "Ir", "--html", "diff.html", "old.out", "new.out")
+    page = show("diff.html")
+    assert (page.rows()[0]["Function"], page.rows()[0]["Verdict"]) == ("main", "more")
+    added = [row for row in page.cells(".versions .pair") if "mul" in row[5]]
+    assert added[0][3] == "100,000" and "mul" not in added[0][2]
+    assert any("mul" in text for text in page.texts(".versions .added"))

@@ -84,7 +84,29 @@
  * @typedef {Line & InstructionFacts} Instruction
  */
 
-/** @returns {ProfileData} */
+/**
+ * Changes are in percent, or by share in points, and null where they have no bound.
+ *
+ * @typedef {object} DiffMembers
+ * @property {"diff"} kind
+ * @property {string} summary
+ * @property {string | null} table
+ * @property {boolean} is_by_share
+ * @property {boolean} has_noise
+ * @property {EventFacts[]} sides Old, then new.
+ * @property {DiffRow[]} rows Those that changed first.
+ * @property {number} rows_left_out
+ * @property {PackedFlame} flame
+ * @property {{frame: number, versions: string}[]} code Each unpacks to {code: Versions}.
+ * @typedef {CommonData & DiffMembers} DiffData
+ *
+ * @typedef {number | null} Change
+ * @typedef {[frame: number, old: number, now: number, change: Change, low: Change, high: Change, sign: number]} DiffRow
+ * @typedef {{old: number | null, new: number | null, same: boolean}} Pair Of instructions, by index.
+ * @typedef {{old: Annotation[], new: Annotation[], pairs: Pair[]}} Versions A side has one or none.
+ */
+
+/** @returns {ProfileData | DiffData} */
 function readData() {
 	return JSON.parse(byId("data").textContent ?? "");
 }

@@ -21,6 +21,7 @@ function readPalette() {
 	return {
 		saturation: Number(read("box-saturation")),
 		lightness: Number(read("box-lightness")),
+		palest: Number(read("box-palest")),
 		muted: read("box-muted"),
 		text: read("box-text"),
 		outline: read("text"),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // One compilation's code as a table: its lines or bytecodes, with or without their instructions.
-/* exported Listing */
+/* exported Listing, SHORTEST_FOLD */
 "use strict";
 
 const LONGEST_UNFOLDED = 20;
@@ -172,7 +172,7 @@ class Listing {
 			const estimate = Listing.describeEstimate(loops[block.loop], " an iteration");
 			rows.append(this.makeRow("loop", { depth }, `Loop ${block.loop + 1} · ${estimate}`));
 			if (loops[block.loop].verdict)
-				rows.append(this.makeRow("block", { depth }, ...describeMeasurement(loops[block.loop], "iteration")));
+				rows.append(this.makeRow("note", { depth }, ...describeMeasurement(loops[block.loop], "iteration")));
 		}
 		rows.append(this.makeRow("block", { depth }, `Block ${index} · ${Listing.describeEstimate(block, "")}`));
 		for (const run of Listing.splitByLine(this.blockInstructions[index])) {

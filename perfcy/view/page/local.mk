@@ -1,7 +1,8 @@
 # The HTML report's page, joined into the one file that view/html_page.c embeds.
 PAGE_FILES = %D%/page.html %D%/page.css %D%/code.css \
 	%D%/data.js %D%/text.js %D%/tree.js %D%/flame.js %D%/table.js %D%/listing.js \
-	%D%/measurement.js %D%/code.js %D%/detail.js %D%/profile.js %D%/diff.js %D%/main.js
+	%D%/measurement.js %D%/code.js %D%/detail.js %D%/profile.js %D%/versions.js \
+	%D%/diff.js %D%/main.js
 EXTRA_DIST += $(PAGE_FILES) %D%/inline.awk %D%/.eslintrc.json %D%/.stylelintrc.json %D%/tsconfig.json
 CLEANFILES += perfcy/view/page.html
 

@@ -201,11 +201,15 @@ async function unpackTree(flame) {
 
 /**
  * The views that the reader can choose from, each with its label.
- * @param {ProfileData} data
+ * @param {ProfileData | DiffData} data
  * @returns {[string, () => Promise<View>][]}
  */
 function listViews(data) {
 	const frames = readFrames(data);
+	if (data.kind === "diff") {
+		return [1, 0].map((side) => [`${SIDE_NAMES[side]} widths`,
+			async () => new DiffView(data, frames, await unpackTree(data.flame), side)]);
+	}
 	return data.events.map((event) =>
 		[event.name, async () => new ProfileView(data, frames, event, await unpackTree(event.flame))]);
 }

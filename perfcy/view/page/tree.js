@@ -25,7 +25,7 @@ class Tree {
 			this.firstChildren[parent] = box;
 		}
 		/** The weights that give the boxes their widths. */
-		this.widths = this.sides[this.sides.length - 1].total;
+		this.widths = this.sides[0].total;
 	}
 
 	/**
