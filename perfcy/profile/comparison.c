@@ -92,7 +92,7 @@ static void gather_costs(const struct comparison *comparison, enum side side, st
 		cost->sensitivity =
 			comparison->slowdown_doubt && cost->function_weight >= least_modelled ?
 				location_sensitivity(profile, i) :
-				1;
+				MOST_SENSITIVITY;
 		VECTOR_PUSH(&costs->sides[side], *cost);
 	}
 	VECTOR_SORT(&costs->sides[side], compare_costs);

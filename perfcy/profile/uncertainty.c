@@ -7,7 +7,7 @@
 /* A timer samples a whole run evenly, so its total is nearly exact; but each thread rounds. */
 #define LEAST_RANDOM_PART 0.05
 /* Most code feels a busy sibling somewhat less than the most that it could. */
-#define USUAL_PART_OF_SLOWDOWN 0.75
+#define USUAL_PART_OF_SLOWDOWN 0.6
 
 /* Bonferroni's bound, solved by bisection. */
 double deviations_for_tests(size_t count)

@@ -73,13 +73,13 @@ double location_sensitivity(struct profile *profile, uint32_t location)
 	uint32_t loop = instruction ? listing->blocks.items[instruction->block].loop : NO_INDEX;
 
 	if (loop == NO_INDEX || listing->loops.items[loop].estimate.cycles <= 0)
-		return 1;
+		return MOST_SENSITIVITY;
 	const struct block *block = &listing->blocks.items[instruction->block];
 
 	/* The caches are shared too, and the model knows nothing of those. */
 	for (size_t i = block->first; i < block->first + block->count; i++)
 		if (listing->instructions.items[i].loads)
-			return 1;
+			return MOST_SENSITIVITY;
 	const struct estimate *estimate = &listing->loops.items[loop].estimate;
 	double shared = 2 * fmax(estimate->bounds[BOUND_FRONT_END], estimate->bounds[BOUND_PORTS]);
 
@@ -137,12 +137,13 @@ static struct doubt doubt_of(const struct comparison *comparison, const struct d
 		probing /= sqrt(fmax(share, LEAST_PROBED_SHARE));
 	if (!comparison->options.is_by_share)
 		return (struct doubt){ deviations_for_tests(tests) * BURSTINESS,
-				       hypot(noise, probing * sensitivity), own * sensitivity };
+				       hypot(noise, probing * fmin(sensitivity, 1)),
+				       own * sensitivity };
 	/* A share also moves with the rest of the program, which has noise and a slowdown too. */
 	double rest = (log(comparison->slowdown ?: 1) - share * own) /
 		      fmax(1 - share, LEAST_PROBED_SHARE);
 
-	own *= sensitivity;
+	own *= fmin(sensitivity, 1);
 	return (struct doubt){ deviations_for_tests(tests) * BURSTINESS,
 			       hypot(noise * M_SQRT2, probing),
 			       fmax(fabs(own - rest), fmax(fabs(own), fabs(rest))) };

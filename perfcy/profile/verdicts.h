@@ -6,7 +6,10 @@
 
 /* Sets the comparison's noise and slowdown, and warns of what makes them wide. */
 void verdicts_prepare(struct comparison *comparison);
-/* The share of a machine's slowdown that the code at the location can feel, from its model. */
+/* What slows the probe also crowds the caches, so code that uses memory can lose more than it. */
+#define MOST_SENSITIVITY 1.5
+
+/* The power of the probe's slowdown that the code at the location can feel, from its model. */
 double location_sensitivity(struct profile *profile, uint32_t location);
 /* Judges and sorts the rows. Returns how many changed. */
 size_t verdicts_judge_rows(const struct comparison *comparison, struct differences *differences,
