@@ -109,12 +109,14 @@ static const char *command_line(struct callgrind_file *file, char *const *comman
 static void warn_of_gaps(const struct sites *sites, const struct valgrind_run *run, uint64_t total,
 			 struct warnings *warnings)
 {
+	double share = 100.0 * (double)sites->unknown_instructions / (double)MAX(total, 1);
+
 	if (sites->unknown_instructions)
 		warnings_add(warnings,
-			     "%" PRIu64 " executed instruction%s (%.2g%%) had no row in the cost "
+			     "%" PRIu64 " executed instruction%s (%s%.2f%%) had no row in the cost "
 			     "table %s, and got the cost of a like one or one cycle",
 			     sites->unknown_instructions, plural(sites->unknown_instructions),
-			     100.0 * (double)sites->unknown_instructions / (double)total,
+			     share < 0.01 ? "under " : "", MAX(share, 0.01),
 			     cost_table_name(sites->table));
 	if (!total && *sites->chosen_patterns)
 		warnings_add(

@@ -3,7 +3,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from support import need, perfcy, run
+import pytest
+
+from support import IS_X86, PROGRAMS, STACKVM, need, perfcy, run
 
 
 class Counts:
@@ -39,6 +41,18 @@ def count(*command, flags=(), **options):
     counts = Counts()
     counts.result = result
     return counts
+
+
+def stackvm_fibonacci(n):
+    """The command that has the example JIT work out fib(n), which adds fib(n + 1) - 1 times."""
+    need("valgrind")
+    if not IS_X86:
+        pytest.skip("the example JIT is for x86-64")
+    if b"__asan_init" in STACKVM.read_bytes():
+        pytest.skip("Valgrind cannot run a program that is built with ASan")
+    program = re.sub(r"push \d+, call fib", f"push {n}, call fib", (PROGRAMS / "fib.svm").read_text())
+    Path("fib.svm").write_text(program)
+    return STACKVM, "fib.svm"
 
 
 def callgrind(*command, flags=()):

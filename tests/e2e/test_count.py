@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from count_support import Counts, callgrind, count
-from support import BUILD, IS_X86, PERFCY, PROGRAMS, SOURCE, STACKVM, WORKLOADS
+from count_support import Counts, callgrind, count, stackvm_fibonacci
+from support import BUILD, IS_X86, PERFCY, SOURCE, WORKLOADS
 from support import compile_c, need, perfcy, run
 
 TABLE = SOURCE / "lut-gen/tables" / ("x86/znver4.lut" if IS_X86 else "arm64/neoverse-n1.lut")
@@ -96,7 +96,7 @@ def test_avx512_is_named_with_the_way_round():
 def test_instructions_without_a_row_get_one_warning_with_their_share():
     Path("gaps.lut").write_text(re.sub(r"(?m)^f?sqrt.*\n", "", TABLE.read_text()))
     stderr = count(known_program("BYTES=0"), flags=["--cpu", "./gaps.lut"]).result.stderr
-    assert re.findall(r"100\d executed instructions \((\d+)%\) had no row", stderr) == ["25"]
+    assert re.findall(r"100\d executed instructions \((\d+)\.\d\d%\) had no row", stderr) in (["24"], ["25"])
 
 
 @pytest.mark.parametrize("flags, scene, calls", [
@@ -160,12 +160,9 @@ def test_callgrind_annotate_opens_the_file(scenes):
     assert re.search(rf"^ *{counts.inclusive['benchmark']:,} .*scenes.c:benchmark", result.stdout, re.M)
 
 
-@only_x86
 def test_jit_code_is_named_and_counted_by_bytecode():
-    Path("fib.svm").write_text(re.sub(r"push \d+, call fib", "push 24, call fib",
-                                      (PROGRAMS / "fib.svm").read_text()))
     for _ in range(2):
-        counts = count(STACKVM, "fib.svm")
+        counts = count(*stackvm_fibonacci(24))
     [folder] = Path("callgrind.out.jit").iterdir()
     (dump, _), _ = counts.by_line.most_common(1)[0]
     assert Path(dump).parent == folder.resolve() and list(folder.glob("jit-*.dump"))

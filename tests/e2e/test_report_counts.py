@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from count_support import Counts, count
-from support import IS_X86, PROGRAMS, STACKVM, compile_c, corpus, corpus_figure, need
+from count_support import Counts, count, stackvm_fibonacci
+from support import compile_c, corpus, corpus_figure, need
 from support import perfcy, perfcy_json, run
 
 # main calls a and b, which both call c.
@@ -93,13 +93,9 @@ def test_callgrinds_own_file_reports_and_annotates():
     assert re.search(r"\d%.*\badd", perfcy("annotate", "-i", "callgrind.out", "measured").stdout)
 
 
-@pytest.mark.skipif(not IS_X86, reason="the example JIT is for x86-64")
 def test_jit_counts_read_by_bytecode_after_a_move():
-    Path("fib.svm").write_text(re.sub(r"push \d+, call fib", "push 22, call fib",
-                                      (PROGRAMS / "fib.svm").read_text()))
     Path("first").mkdir()
-    need("valgrind")
-    perfcy("count", "-o", "first/counts", STACKVM, "fib.svm")
+    perfcy("count", "-o", "first/counts", *stackvm_fibonacci(22))
     shutil.move("first", "second")
     by_opcode = {str(name).lower(): own for name, own in rows(path="second/counts", key="opcode").items()}
     assert by_opcode["add"] > 0 and by_opcode["add"] % 28656 == 0  # fib(22) adds fib(23) - 1 times
