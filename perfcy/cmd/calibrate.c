@@ -85,6 +85,8 @@ static void summarise(const struct calibration *calibration)
 	say("measured %zu form%s and skipped %zu that this CPU lacks; the rest are as in %s",
 	    calibration->measured_forms, plural(calibration->measured_forms),
 	    calibration->lacking_forms, cost_table_name(calibration->base));
+	if (calibration->was_shared)
+		say("the core never ran at its full width, so something else seems to have shared it throughout");
 	if (calibration->noisy_forms)
 		say("%zu form%s had figures too noisy to trust, which are marked and were not saved; "
 		    "a quieter machine or more --seconds would help",

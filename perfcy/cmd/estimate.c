@@ -263,15 +263,36 @@ static struct error *find_named(struct binary *binary, const char *name,
 
 /* Less than this between two functions is only their alignment. */
 #define LEAST_UNNAMED 32
+/* More than this is cut where a function seems to start, so that memory stays small. */
+#define UNNAMED_PIECE (256 * 1024ULL)
 
-static void add_unnamed(struct functions *functions, const char *section, uint64_t start,
-			uint64_t end)
+static uint64_t end_of_piece(struct binary *binary, uint64_t start, uint64_t end)
 {
-	if (end > start && end - start >= LEAST_UNNAMED)
-		VECTOR_PUSH(&functions->list,
-			    (struct symbol){ start, end - start,
-					     arena_printf(&functions->names, "[%s at %" PRIx64 "]",
-							  section, start) });
+	if (end - start < 2 * UNNAMED_PIECE)
+		return end;
+	for (uint64_t at = (start + UNNAMED_PIECE) & ~15ULL; at < start + 2 * UNNAMED_PIECE;
+	     at += 16) {
+		const uint8_t *before = binary_bytes(binary, at - 1, 1);
+
+		if (!before)
+			return end;
+		/* The last byte of x86's ret or int3, or of arm64's ret. */
+		if (*before == 0xc3 || *before == 0xcc || *before == 0xd6)
+			return at;
+	}
+	return (start + 2 * UNNAMED_PIECE) & ~15ULL;
+}
+
+static void add_unnamed(struct functions *functions, struct binary *binary, const char *section,
+			uint64_t start, uint64_t end)
+{
+	while (end > start && end - start >= LEAST_UNNAMED) {
+		uint64_t next = end_of_piece(binary, start, end);
+		char *name = arena_printf(&functions->names, "[%s at %" PRIx64 "]", section, start);
+
+		VECTOR_PUSH(&functions->list, (struct symbol){ start, next - start, name });
+		start = next;
+	}
 }
 
 static int compare_addresses(const void *first, const void *second)
@@ -296,10 +317,10 @@ static struct error *find_all(struct binary *binary, struct functions *functions
 		uint64_t end = section.address + section.size;
 
 		for (size_t i = 0; i < count && symbols[i].address < end; i++) {
-			add_unnamed(functions, section.name, start, symbols[i].address);
+			add_unnamed(functions, binary, section.name, start, symbols[i].address);
 			start = MAX(start, symbols[i].address + symbols[i].size);
 		}
-		add_unnamed(functions, section.name, start, end);
+		add_unnamed(functions, binary, section.name, start, end);
 	}
 	VECTOR_SORT(&functions->list, compare_addresses);
 	return functions->list.count ? NULL : error_new("%s holds no code", binary_path(binary));

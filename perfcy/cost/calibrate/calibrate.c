@@ -93,6 +93,16 @@ static void assemble_table(struct calibration *calibration)
 	sheet_set(&calibration->table, "@origin", origin);
 }
 
+static double known_width(const struct calibration *calibration)
+{
+	AUTO_FREE char *id = cpu_id_of_host();
+	struct cpu_choice choice = cpu_by_id(architecture_of_host(), id);
+
+	if (!choice.is_exact || !text_starts_with(cost_table_name(calibration->base), choice.table))
+		return 0;
+	return cost_table_parameters(calibration->base)->width;
+}
+
 static double seconds_now(void)
 {
 	struct timespec now;
@@ -116,8 +126,9 @@ struct error *calibration_run(struct calibration *calibration)
 
 	TRY(stopwatch_run(laboratory.stopwatch, MAX(left, calibration->seconds / 2),
 			  calibration->progress));
-	core_conclude(&laboratory.core, laboratory.stopwatch, &laboratory.yardsticks,
-		      &calibration->measurements, &calibration->noisy);
+	core_conclude(&laboratory.core, laboratory.stopwatch, known_width(calibration),
+		      &laboratory.yardsticks, &calibration->measurements, &calibration->noisy);
+	calibration->was_shared = laboratory.yardsticks.is_shared;
 	VECTOR_FOR_EACH (experiment, &laboratory.experiments)
 		conclude(&laboratory, experiment);
 	assemble_table(calibration);

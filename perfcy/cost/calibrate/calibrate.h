@@ -18,6 +18,7 @@ struct calibration {
 	size_t measured_forms;
 	size_t noisy_forms;
 	size_t lacking_forms;
+	bool was_shared; /* the core, with a sibling thread, from start to end */
 };
 
 MUST_CHECK struct error *calibration_run(struct calibration *calibration);

@@ -72,7 +72,7 @@ static void conclude_fetch(const struct core_experiments *core, const struct sto
 	double fetch = isnan(taken + width) ? NAN : 0;
 
 	/* A predictor takes one or two branches a cycle, or one in so many cycles. */
-	taken = taken < 0.75 ? 0.5 : floor(taken + 0.3);
+	taken = isnan(width) ? NAN : taken < 0.75 ? 0.5 : floor(taken + 0.3);
 	for (int nops = 1; !fetch && nops < MIN(2 * width - 2, LONGEST_NOP_LOOP); nops++) {
 		double cycles = read_copies(stopwatch, core->nop_loops[nops]);
 
@@ -87,7 +87,8 @@ static void conclude_fetch(const struct core_experiments *core, const struct sto
 }
 
 void core_conclude(const struct core_experiments *core, const struct stopwatch *stopwatch,
-		   struct yardsticks *yardsticks, struct sheet *measurements, struct buffer *noisy)
+		   double known_width, struct yardsticks *yardsticks, struct sheet *measurements,
+		   struct buffer *noisy)
 {
 	double times[SNIPPET_COUNT];
 
@@ -95,14 +96,23 @@ void core_conclude(const struct core_experiments *core, const struct stopwatch *
 		times[name] = read_copies(stopwatch, core->snippets[name]);
 	/* Some cores fuse nops, and so get through more of them than of anything else. */
 	bool nops_are_typical = times[SNIPPET_NOP] > 0.75 * times[SNIPPET_MIX];
-	double width = round(1 / times[nops_are_typical ? SNIPPET_NOP : SNIPPET_MIX]);
+	double rate = 1 / times[nops_are_typical ? SNIPPET_NOP : SNIPPET_MIX];
+	double width = round(rate);
+	/* A core of our own takes a whole number of nops a cycle. */
+	bool is_shared = !(width >= MAX(0.7 * known_width, 1)) ||
+			 (nops_are_typical && fabs(rate - width) > 0.06 * width);
 	double crossing = round_latency(times[SNIPPET_CROSSING]) / 2;
 	double load = times[SNIPPET_LOAD] - 1;
 
-	*yardsticks = (struct yardsticks){ .width = width,
-					   .nop = nops_are_typical ? times[SNIPPET_NOP] : 0,
-					   .crossing = isnan(crossing) ? 0 : crossing };
-	record(measurements, noisy, "@width", width < 1 ? 1 : width);
+	if (is_shared)
+		width = times[SNIPPET_LINE_STORES] = times[SNIPPET_WINDOW] =
+			times[SNIPPET_FORWARD_RENAMED] = NAN;
+	*yardsticks =
+		(struct yardsticks){ .width = width,
+				     .is_shared = is_shared,
+				     .nop = nops_are_typical && !is_shared ? times[SNIPPET_NOP] : 0,
+				     .crossing = isnan(crossing) ? 0 : crossing };
+	record(measurements, noisy, "@width", width);
 	conclude_fetch(core, stopwatch, width, measurements, noisy);
 	record(measurements, noisy, "@domain",
 	       (times[SNIPPET_BOTH_DOMAINS] - times[SNIPPET_FLOATING] -

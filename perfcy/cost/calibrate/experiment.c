@@ -391,7 +391,14 @@ bool experiment_conclude(const struct experiment *experiment, const struct stopw
 
 		if (verdict == VERDICT_FAULTS)
 			return false;
-		readings.is_noisy[trial] = verdict == VERDICT_NOISY;
+		double *cycles = &readings.cycles[trial];
+		bool is_whole =
+			trial != TRIAL_THROUGHPUT && round_latency(*cycles) == round(*cycles);
+
+		readings.is_noisy[trial] =
+			verdict == VERDICT_NOISY || (yardsticks->is_shared && !is_whole);
+		if (readings.is_noisy[trial])
+			*cycles = 0;
 	}
 	if (readings.is_noisy[TRIAL_THROUGHPUT] &&
 	    !beats_model(experiment, stopwatch, modelled, &readings))

@@ -29,6 +29,7 @@ struct yardsticks {
 	double width;
 	double nop; /* cycles for one */
 	double crossing; /* one way */
+	bool is_shared; /* the core was never ours alone, so steady figures may still be too slow */
 };
 
 /* Adds kernels for the form, which is expected to have about that Cy. False if it cannot be run. */

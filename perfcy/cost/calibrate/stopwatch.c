@@ -162,6 +162,16 @@ static double time_passes(const struct stopwatch *stopwatch, const struct kernel
 	return (double)(now_ns() - start);
 }
 
+static double least_time(const struct stopwatch *stopwatch, const struct kernel *kernel,
+			 uint64_t passes)
+{
+	double least = INFINITY;
+
+	for (int i = 0; i < 3; i++)
+		least = fmin(least, time_passes(stopwatch, kernel, passes));
+	return least;
+}
+
 static void leave_kernel(int signal_number)
 {
 	siglongjmp(fault_exit, 1);
@@ -176,13 +186,13 @@ static void clear_memory(const struct stopwatch *stopwatch, size_t reach)
 static __attribute__((noinline)) void choose_passes(const struct stopwatch *stopwatch,
 						    struct kernel *kernel)
 {
-	double least = INFINITY;
-	uint64_t passes = kernel->units == 1 ? 512 : 8;
+	uint64_t passes = 1;
+	double least;
 
 	clear_memory(stopwatch, KERNEL_MEMORY_REACH);
-	for (int i = 0; i < 4; i++)
-		least = fmin(least, time_passes(stopwatch, kernel, passes));
-	kernel->passes = (uint32_t)ceil(stopwatch->run_ns * (double)passes / fmax(least, 50));
+	while ((least = least_time(stopwatch, kernel, passes)) < stopwatch->run_ns / 3)
+		passes *= 3;
+	kernel->passes = (uint32_t)ceil(stopwatch->run_ns * (double)passes / least);
 }
 
 static __attribute__((noinline)) void try_kernel(const struct stopwatch *stopwatch,
@@ -345,7 +355,10 @@ struct error *stopwatch_run(struct stopwatch *stopwatch, double seconds,
 	int64_t end = start + (int64_t)(seconds * 1e9);
 
 	TRY(map_code(stopwatch));
-	stopwatch->run_ns = choose_run_ns();
+	/* A run must also be long beside the cost of getting in and out of a kernel. */
+	stopwatch->run_ns =
+		fmax(choose_run_ns(),
+		     25 * least_time(stopwatch, &stopwatch->kernels.items[HUNGRY_CANARY], 1));
 	for (size_t i = 0; i < ARRAY_SIZE(fault_signals); i++)
 		sigaction(fault_signals[i], &catcher, &saved[i]);
 	VECTOR_FOR_EACH (kernel, &stopwatch->kernels)
