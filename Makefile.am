@@ -2,7 +2,7 @@
 
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir) -I$(top_srcdir) -I$(top_srcdir)/perfcy \
-	$(LIBPERF_CFLAGS) $(CAPSTONE_CFLAGS) $(ELFUTILS_CFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS)
+	$(LIBPERF_CFLAGS) $(CAPSTONE_CFLAGS) $(ELFUTILS_CFLAGS) $(ZSTD_CFLAGS) $(ARCHIVE_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 AM_DISTCHECK_CONFIGURE_FLAGS = LIBPERF_CFLAGS="$(LIBPERF_CFLAGS)" LIBPERF_LIBS="$(LIBPERF_LIBS)" \
 	CAPSTONE_CFLAGS="$(CAPSTONE_CFLAGS)" CAPSTONE_LIBS="$(CAPSTONE_LIBS)" \
@@ -22,7 +22,7 @@ EXTRA_DIST = COPYING README.md docs scripts .ci .clang-format .clang-tidy .flake
 
 # What a program must link after perfcy/libperfcy.a. A library of ours adds itself here.
 OWN_ARCHIVES =
-PERFCY_LIBS = perfcy/libperfcy.a $(OWN_ARCHIVES) \
+PERFCY_LIBS = perfcy/libperfcy.a $(OWN_ARCHIVES) $(ARCHIVE_LIBS) \
 	$(LIBPERF_LIBS) $(CAPSTONE_LIBS) $(ELFUTILS_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(DEMANGLER_LIBS) -lm
 PERFCY_ARCHIVES = perfcy/libperfcy.a $(OWN_ARCHIVES)
 

@@ -7,6 +7,7 @@
 #include "config.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -93,12 +94,18 @@ static void leave_without_memory(void)
 	_exit(EXIT_FAILURE);
 }
 
+/* Not SIG_IGN, which a command that we start would inherit. */
+static void let_the_write_fail(int number)
+{
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *command = NULL;
 	struct call call = { .command_line = argv };
 
 	memory_set_exhaustion_handler(leave_without_memory);
+	signal(SIGXFSZ, let_the_write_fail);
 	if (argc < 2) {
 		print_overview(stderr);
 		return EXIT_USAGE;

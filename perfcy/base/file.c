@@ -4,11 +4,13 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
+#include "base/guarded.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 void close_descriptor_at(const int *descriptor)
@@ -62,6 +64,9 @@ static struct error *load(struct input_file *file, int descriptor, const char *p
 
 	if (failure)
 		return error_errno(failure, "cannot read %s", path);
+	/* A pipe's own time may be that of its making, before any of this was written. */
+	if (!is_regular)
+		clock_gettime(CLOCK_REALTIME, &file->status.st_mtim);
 	file->size = buffer.size;
 	file->data = (uint8_t *)buffer_take(&buffer);
 	return NULL;
@@ -78,16 +83,11 @@ struct error *input_file_open(struct input_file *file, const char *path)
 
 struct error *input_file_open_regular(struct input_file *file, const char *path)
 {
-	struct stat status;
+	CLEANUP(close_descriptor_at) int descriptor = guarded_open_file(path);
 
-	/* Merely opening a device can have effects, so look first. */
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
-		*file = (struct input_file){ 0 };
-		return error_new("%s is not a regular file", path);
-	}
-	CLEANUP(close_descriptor_at)
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-
+	*file = (struct input_file){ 0 };
+	if (descriptor < 0)
+		return guarded_failure(errno, path);
 	return load(file, descriptor, path, true);
 }
 
@@ -118,75 +118,6 @@ char *read_small_file(const char *path)
 	return buffer_take(&buffer);
 }
 
-static int create_temporary(struct output_file *file, mode_t mode)
-{
-	for (unsigned attempt = 0;; attempt++) {
-		AUTO_FREE char *path = xasprintf("%s.%d-%u.tmp", file->path, getpid(), attempt);
-		int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-
-		if (descriptor >= 0)
-			file->temporary_path = TAKE(path);
-		if (descriptor >= 0 || errno != EEXIST)
-			return descriptor;
-	}
-}
-
-struct error *output_file_open(struct output_file *file, const char *path, mode_t mode)
-{
-	struct stat status;
-	int descriptor;
-
-	*file = (struct output_file){ .path = xstrdup(path) };
-	if (strcmp(path, "-") == 0)
-		descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	else
-		descriptor = create_temporary(file, mode);
-	if (descriptor < 0) {
-		struct error *error = error_errno(errno, "cannot write %s", path);
-
-		output_file_deinit(file);
-		return error;
-	}
-	file->stream = fdopen(descriptor, "w");
-	if (!file->stream)
-		memory_exhausted();
-	return NULL;
-}
-
-struct error *output_file_commit(struct output_file *file)
-{
-	bool has_failed = ferror(file->stream);
-
-	if (fclose(TAKE(file->stream)) != 0 || has_failed ||
-	    (file->temporary_path && rename(file->temporary_path, file->path) < 0))
-		return error_errno(errno ? errno : EIO, "cannot write %s", file->path);
-	free(TAKE(file->temporary_path));
-	return NULL;
-}
-
-void output_file_deinit(struct output_file *file)
-{
-	if (file->stream)
-		fclose(file->stream);
-	if (file->temporary_path)
-		unlink(file->temporary_path);
-	free(file->temporary_path);
-	free(file->path);
-	*file = (struct output_file){ 0 };
-}
-
-struct error *write_file(const char *path, const void *data, size_t size, mode_t mode)
-{
-	CLEANUP(output_file_deinit) struct output_file file = { 0 };
-
-	TRY(output_file_open(&file, path, mode));
-	if (size)
-		fwrite(data, 1, size, file.stream);
-	return output_file_commit(&file);
-}
-
 int write_fully(int descriptor, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -200,15 +131,37 @@ int write_fully(int descriptor, const void *data, size_t size)
 	return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static void remove_within(int folder, const char *name, dev_t device)
 {
-	remove(path);
-	return 0;
+	int inner = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (inner < 0) {
+		unlinkat(folder, name, 0);
+		return;
+	}
+	DIR *entries = fstat(inner, &status) == 0 && (!device || status.st_dev == device) ?
+			       fdopendir(inner) :
+			       NULL;
+
+	if (!entries) {
+		close(inner);
+		return;
+	}
+	for (const struct dirent *entry; (entry = readdir(entries));)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			remove_within(inner, entry->d_name, status.st_dev);
+	closedir(entries);
+	unlinkat(folder, name, AT_REMOVEDIR);
 }
 
 void remove_tree(const char *path)
 {
-	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	AUTO_FREE char *parent = path_dirname(path);
+	CLEANUP(close_descriptor_at) int folder = guarded_open_folder(parent);
+
+	if (folder >= 0)
+		remove_within(folder, path_basename(path), 0);
 }
 
 const char *path_basename(const char *path)
@@ -254,6 +207,5 @@ bool path_is_same_file(const char *first, const char *second)
 {
 	struct stat one, other;
 
-	return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
-	       one.st_ino == other.st_ino;
+	return stat(first, &one) == 0 && stat(second, &other) == 0 && is_same_inode(&one, &other);
 }

@@ -18,7 +18,7 @@ struct input_file {
 
 /* For a path that the user gave: a file, a pipe, or "-" for standard input. */
 MUST_CHECK struct error *input_file_open(struct input_file *file, const char *path);
-/* For a path found in data: only a regular file, so that a device or pipe cannot hang us. */
+/* For a path found in data: only a regular file, opened as base/guarded.h says. */
 MUST_CHECK struct error *input_file_open_regular(struct input_file *file, const char *path);
 /* Lets go of the memory behind the first size bytes. They can still be read. */
 void input_file_release(const struct input_file *file, size_t size);
@@ -27,21 +27,48 @@ void input_file_deinit(struct input_file *file);
 /* A small file of /proc or /sys without its final white space, to be freed; NULL if unreadable. */
 char *read_small_file(const char *path);
 
-/* A file that is written under a temporary name and takes its real one at the commit. */
+/* A file that is written with no name, or else a temporary one, and takes its own at the commit. */
 struct output_file {
 	FILE *stream;
 	char *path;
 	char *temporary_path; /* NULL when writing straight to "-", a pipe or a device */
+	int folder; /* with a temporary path: a descriptor of the folder */
+	bool is_nameless;
 };
 
 /* The mode is reduced by the umask. */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path, mode_t mode);
+/* For a file in a folder of our own: private, in folders that are made and guarded on the way. */
+MUST_CHECK struct error *output_file_open_private(struct output_file *file, const char *path);
+/* Gives the file its name now, whole or not, and leaves the stream open. */
+MUST_CHECK struct error *output_file_publish(struct output_file *file);
 /* Reports any write to the stream that failed, and then leaves the old file as it was. */
 MUST_CHECK struct error *output_file_commit(struct output_file *file);
+MUST_CHECK struct error *output_file_commit_dated(struct output_file *file,
+						  struct timespec modified);
 /* Removes what was written, unless it was committed. */
 void output_file_deinit(struct output_file *file);
 /* All three steps at once. */
 MUST_CHECK struct error *write_file(const char *path, const void *data, size_t size, mode_t mode);
+MUST_CHECK struct error *write_private_file(const char *path, const void *data, size_t size);
+/* The copy has the source's time of modification. */
+MUST_CHECK struct error *copy_to_private_file(int source, const char *path);
+/* Copies at most that much from *offset on, to the same offset, and moves it. 0 or an errno. */
+int copy_range(int source, int target, uint64_t *offset, uint64_t most);
+
+/* A file's times are those of the last timer tick, so they are early by up to this many ns. */
+#define FILE_CLOCK_TICK 20000000
+
+/* Nanoseconds since 1970. */
+static inline int64_t nanoseconds_of(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+static inline bool is_same_inode(const struct stat *first, const struct stat *second)
+{
+	return first->st_dev == second->st_dev && first->st_ino == second->st_ino;
+}
 
 /* Writes all of it, whatever signals arrive. Returns 0 or an errno. */
 int write_fully(int descriptor, const void *data, size_t size);

@@ -14,3 +14,6 @@ perfcy_libperfcy_a_SOURCES += %D%/text.c %D%/text.h
 perfcy_libperfcy_a_SOURCES += %D%/vector.c %D%/vector.h
 
 AM_CPPFLAGS += -DPERFCY_BINDIR='"$(bindir)"' -DPERFCY_PKGLIBDIR='"$(pkglibdir)"'
+perfcy_libperfcy_a_SOURCES += %D%/guarded.c %D%/guarded.h
+perfcy_libperfcy_a_SOURCES += %D%/survivor.c %D%/survivor.h
+perfcy_libperfcy_a_SOURCES += %D%/output_file.c

@@ -19,6 +19,7 @@
 	/* Compare and share. */ \
 	COMMAND(diff) \
 	COMMAND(export) \
+	COMMAND(archive) \
 	\
 	/* Model. */ \
 	COMMAND(estimate) \

@@ -23,3 +23,5 @@ perfcy_perfcy_SOURCES += %D%/calibrate.c
 dist_man_MANS += docs/man/perfcy-calibrate.1 docs/man/perfcy-estimate.1
 dist_man_MANS += docs/man/perfcy-count.1
 dist_man_MANS += docs/man/perfcy-diff.1 docs/man/perfcy-export.1
+perfcy_perfcy_SOURCES += %D%/archive.c
+dist_man_MANS += docs/man/perfcy-archive.1

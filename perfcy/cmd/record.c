@@ -14,8 +14,14 @@
 #define MOST_STACK_BYTES 65528
 #define MOST_RING_PAGES (1 << 20)
 
+static void say_last_words(const char *text)
+{
+	say("%s", text);
+}
+
 static struct recorder recorder = {
 	.path = "perf.data",
+	.say_last_words = say_last_words,
 	.sampling = { .frequency = DEFAULT_FREQUENCY, .stack_bytes = DEFAULT_STACK_BYTES },
 };
 static struct finish_options finishing = { .is_fresh = true };
@@ -114,6 +120,8 @@ static const struct flag flags[] = {
 	  .is_set = &leaves_jits_alone },
 	{ "no-speed-probe", 0, NULL, "do not measure the machine's speed for 'perfcy diff'",
 	  .is_set = &recorder.omits_speed_probe },
+	{ "no-buildid-cache", 'N', NULL, "do not keep the sampled binaries in ~/.debug",
+	  .is_set = &finishing.leaves_cache_alone },
 	{ "quiet", 'q', NULL, "print only warnings and errors", .is_set = &is_quiet },
 	{ 0 },
 };
@@ -237,6 +245,8 @@ static struct error *record(struct call *call)
 		say("%s ended by a signal: %s", recorder.command[0],
 		    strsignal(recorder.child.fatal_signal));
 	finishing.input = recorder.path;
+	finishing.keeper = &recorder.keeper;
+	finishing.held = &recorder.held;
 	finishing.launch = (struct launch){ recorder.launched_pid, recorder.started };
 	TRY(error_wrap(finish_and_summarise(&finishing, is_quiet),
 		       "the samples are in %s, but 'perfcy inject' has yet to finish it",

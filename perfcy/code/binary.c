@@ -7,6 +7,7 @@
 #include "code/demangle.h"
 #include "code/elf_symbols.h"
 #include "code/file_search.h"
+#include <elfutils/libdwelf.h>
 
 #include <dwarf.h>
 
@@ -22,6 +23,8 @@ struct binary {
 	struct elf_symbols symbols;
 	const char **shown_names;
 	Dwarf *dwarf;
+	struct elf_file *shared_file;
+	Dwarf *shared_dwarf;
 	struct debug_info *debug_info;
 	Dwarf_CFI *eh_frame;
 };
@@ -52,7 +55,14 @@ struct error *binary_open(const char *path, struct binary **binary)
 {
 	struct elf_file *file;
 
-	TRY(elf_file_open(path, &file));
+	struct error *error = elf_file_open(path, &file);
+	/* The user gave this path, links and all. */
+	AUTO_FREE char *real = error ? realpath(path, NULL) : NULL;
+
+	if (real && !warnings_absorb(NULL, elf_file_open(real, &file)))
+		error_destroy(TAKE(error));
+	if (error)
+		return error;
 	*binary = create(file, NULL);
 	return NULL;
 }
@@ -74,6 +84,8 @@ void binary_destroy(struct binary *binary)
 	dwarf_cfi_end(binary->eh_frame);
 	debug_info_destroy(binary->debug_info);
 	dwarf_end(binary->dwarf);
+	dwarf_end(binary->shared_dwarf);
+	elf_file_destroy(binary->shared_file);
 	free(binary->shown_names);
 	elf_symbols_deinit(&binary->symbols);
 	elf_file_destroy(binary->debug_file);
@@ -99,9 +111,16 @@ enum architecture binary_architecture(const struct binary *binary)
 	return architecture_from_elf_machine(binary->file->header.e_machine);
 }
 
-time_t binary_modified(const struct binary *binary)
+static struct binary_part part_of(const struct elf_file *file)
 {
-	return binary->file->modified;
+	if (!file)
+		return (struct binary_part){ 0 };
+	return (struct binary_part){ file->bytes, file->size, file->build_id, file->status };
+}
+
+struct binary_part binary_own_file(const struct binary *binary)
+{
+	return part_of(binary->file);
 }
 
 /*
@@ -288,6 +307,26 @@ const char *binary_slot_name(struct binary *binary, uint64_t address)
 	return plain ? arena_strdup(&binary->arena, plain) : name;
 }
 
+/* libdw would look for it itself, but not in our folders. */
+static void open_shared_dwarf(struct binary *binary, const struct elf_file *file)
+{
+	const char *link;
+	const void *bytes;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &link, &bytes);
+
+	if (size <= 0)
+		return;
+	struct build_id id = { .size = MIN(size, BUILD_ID_MOST_BYTES) };
+
+	memcpy(id.bytes, bytes, id.size);
+	binary->shared_file = search_for_shared_debug_file(file, link, &id, binary->folders.items);
+	if (binary->shared_file)
+		binary->shared_dwarf =
+			dwarf_begin_elf(binary->shared_file->elf, DWARF_C_READ, NULL);
+	if (binary->shared_dwarf)
+		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
+}
+
 static Dwarf *dwarf_of(struct binary *binary)
 {
 	if (!binary->has_opened_dwarf) {
@@ -297,8 +336,21 @@ static Dwarf *dwarf_of(struct binary *binary)
 			file = debug_file(binary);
 		binary->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 		binary->has_opened_dwarf = true;
+		if (binary->dwarf)
+			open_shared_dwarf(binary, file);
 	}
 	return binary->dwarf;
+}
+
+struct binary_part binary_debug_file(struct binary *binary)
+{
+	return part_of(debug_file(binary));
+}
+
+struct binary_part binary_shared_debug_file(struct binary *binary)
+{
+	dwarf_of(binary);
+	return part_of(binary->shared_file);
 }
 
 static struct debug_info *debug_info_of(struct binary *binary)

@@ -10,7 +10,11 @@
 #include "base/build_id.h"
 #include "base/error.h"
 
+#include <sys/stat.h>
 #include <time.h>
+
+/* What the kernel adds to the path of a file that has been unlinked. */
+#define DELETED_MARK " (deleted)"
 
 struct binary;
 
@@ -42,7 +46,18 @@ DEFINE_POINTER_CLEANUP(struct binary, binary_destroy)
 const char *binary_path(const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);
 enum architecture binary_architecture(const struct binary *binary);
-time_t binary_modified(const struct binary *binary);
+
+/* One of the files that a binary is read from. */
+struct binary_part {
+	const uint8_t *bytes; /* NULL if it has no such part */
+	size_t size;
+	struct build_id build_id;
+	struct stat status; /* zero where there is no file to ask */
+};
+struct binary_part binary_own_file(const struct binary *binary);
+struct binary_part binary_debug_file(struct binary *binary);
+/* The file that dwz made of what several debug files have in common. */
+struct binary_part binary_shared_debug_file(struct binary *binary);
 
 /* The address of the executable byte at a file offset: ip - mapping start + mapping offset. */
 bool binary_address_at_offset(struct binary *binary, uint64_t offset, uint64_t *address);
@@ -73,3 +88,4 @@ size_t binary_frames_at(struct binary *binary, uint64_t address, struct source_f
 
 /* Cheap enough for the recorder's loop. Takes "[vdso]" too. False if there is none. */
 bool read_build_id(const char *path, struct build_id *id);
+bool read_build_id_from(int descriptor, struct build_id *id);

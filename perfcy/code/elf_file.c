@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "code/binary.h"
 
+#include "base/guarded.h"
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -22,20 +23,6 @@ static bool build_id_of(Elf *elf, struct build_id *id)
 	id->size = MIN(size, BUILD_ID_MOST_BYTES);
 	memcpy(id->bytes, bytes, id->size);
 	return true;
-}
-
-/* Paths come from recordings, and merely opening a device or a pipe can have effects. */
-static struct error *open_regular(const char *path, int *descriptor, time_t *modified)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0)
-		return error_errno(errno, "cannot open %s", path);
-	if (!S_ISREG(status.st_mode))
-		return error_new("%s is not a regular file", path);
-	*modified = status.st_mtime;
-	*descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	return *descriptor < 0 ? error_errno(errno, "cannot open %s", path) : NULL;
 }
 
 static struct error *begin_vdso(struct elf_file *file)
@@ -57,7 +44,9 @@ static struct error *begin(struct elf_file *file)
 	elf_version(EV_CURRENT);
 	if (strcmp(file->path, VDSO_PATH) == 0)
 		return begin_vdso(file);
-	TRY(open_regular(file->path, &file->descriptor, &file->modified));
+	file->descriptor = guarded_open_file(file->path);
+	if (file->descriptor < 0 || fstat(file->descriptor, &file->status) < 0)
+		return guarded_failure(errno, file->path);
 	file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
 	return NULL;
 }
@@ -111,11 +100,14 @@ bool read_build_id(const char *path, struct build_id *id)
 		elf_file_destroy(file);
 		return id->size > 0;
 	}
-	CLEANUP(close_descriptor_at) int descriptor = -1;
-	time_t modified;
+	CLEANUP(close_descriptor_at) int descriptor = guarded_open_file(path);
 
-	if (warnings_absorb(NULL, open_regular(path, &descriptor, &modified)))
-		return false;
+	return descriptor >= 0 && read_build_id_from(descriptor, id);
+}
+
+bool read_build_id_from(int descriptor, struct build_id *id)
+{
+	*id = (struct build_id){ 0 };
 	/* Unmapped, libelf reads only the headers and the notes. */
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);

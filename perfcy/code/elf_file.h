@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 #include <gelf.h>
-#include <time.h>
+#include <sys/stat.h>
 
 #define VDSO_PATH "[vdso]"
 
@@ -15,7 +15,7 @@ struct elf_file {
 	char *path;
 	GElf_Ehdr header;
 	struct build_id build_id;
-	time_t modified;
+	struct stat status; /* zero for the vDSO */
 	const uint8_t *bytes;
 	size_t size;
 	int descriptor; /* kept only for a file with DWARF, or -1 */

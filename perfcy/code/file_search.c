@@ -4,11 +4,12 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include "code/binary.h"
+#include "code/perf_cache.h"
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
-#define DELETED_MARK " (deleted)"
 
 /* Takes the first of the paths offered that is the right file. */
 struct search {
@@ -64,18 +65,6 @@ static void offer_by_build_id(struct search *search, const char *folder, const c
 
 	offer(search, "%s/%s%s", folder, hex.text, suffix);
 	offer(search, "%s/.build-id/%.2s/%s%s", folder, hex.text, hex.text + 2, suffix);
-}
-
-char *perf_cache_path(const struct build_id *id, const char *kind)
-{
-	struct build_id_text hex = build_id_format(id);
-	const char *chosen = getenv("PERF_BUILDID_DIR");
-
-	return xasprintf("%s%s/.build-id/%.2s/%s/%s",
-			 chosen			?:
-				 getenv("HOME") ?:
-						  ".",
-			 chosen ? "" : "/.debug", hex.text, hex.text + 2, kind);
 }
 
 static void offer_from_perf_cache(struct search *search, const char *kind)
@@ -135,7 +124,8 @@ struct error *search_for_binary(const char *mapped_path, const struct build_id *
 		mapped_path, strlen(mapped_path) - (was_deleted ? strlen(DELETED_MARK) : 0));
 	CLEANUP(error_destroy_at) struct error *error = open_in_place(&search, path, was_deleted);
 
-	if (error && (search.id || !was_deleted))
+	/* Without a build id, a file of the same name elsewhere may be any other build. */
+	if (error && search.id)
 		offer_copies(&search, path, folders);
 	*file = search.found;
 	return search.found ? NULL : TAKE(error);
@@ -170,8 +160,25 @@ struct elf_file *search_for_debug_file(const struct elf_file *file, const char *
 		offer(&search, SYSTEM_DEBUG_FOLDER "/%s", file->path);
 	} else {
 		search.checksum = &checksum;
+		if (link)
+			offer(&search, "%s.debug", file->path);
 	}
 	if (link)
 		offer_by_link(&search, file, link, folders);
+	return search.found;
+}
+
+struct elf_file *search_for_shared_debug_file(const struct elf_file *file, const char *link,
+					      const struct build_id *id, const char *const *folders)
+{
+	struct search search = { id };
+
+	for (const char *const *folder = folders; folder && *folder; folder++)
+		offer_by_build_id(&search, *folder, ".debug");
+	offer_by_build_id(&search, SYSTEM_DEBUG_FOLDER, ".debug");
+	if (link[0] == '/')
+		offer(&search, "%s", link);
+	else
+		offer_by_link(&search, file, link, NULL);
 	return search.found;
 }

@@ -9,5 +9,7 @@ MUST_CHECK struct error *search_for_binary(const char *path, const struct build_
 					   const char *const *folders, struct elf_file **file);
 /* By build id, then by debug link. NULL if there is none. folders may be NULL. */
 struct elf_file *search_for_debug_file(const struct elf_file *file, const char *const *folders);
-/* The path of "elf", "debug", "vdso" or "kallsyms" in perf's build-id cache. To be freed. */
-NEVER_NULL char *perf_cache_path(const struct build_id *id, const char *kind);
+/* The dwz file that a debug file links to, or NULL. */
+struct elf_file *search_for_shared_debug_file(const struct elf_file *file, const char *link,
+					      const struct build_id *id,
+					      const char *const *folders);

@@ -141,6 +141,12 @@ struct error *jit_code_add_map(struct jit_code *code, const char *path, struct w
 		place(code, &code->map_ranges, function, function->address, 0);
 	}
 	perf_map_warn(map, warnings);
+	/* Runtimes end every line. */
+	if (input.size && !map->is_cut_short && !strchr("\r\n", input.data[input.size - 1]))
+		warnings_add(
+			warnings,
+			"%s has no line end at offset %zu, so it may be cut short in its last name",
+			path, input.size);
 	return NULL;
 }
 
@@ -158,6 +164,14 @@ bool jit_code_times(const struct jit_code *code, struct period *times)
 		times->until = MAX(times->until, file->last_time);
 	}
 	return times->until != 0;
+}
+
+bool jit_code_has_other_clock(const struct jit_code *code)
+{
+	VECTOR_FOR_EACH (dump, &code->dumps)
+		if ((*dump)->file.has_architecture_clock)
+			return true;
+	return false;
 }
 
 /* Whether the placement's code was freed by then. Narrows *period to the times that agree. */

@@ -58,6 +58,7 @@ MUST_CHECK struct error *jit_code_add_map(struct jit_code *code, const char *pat
 
 /* The times of the first and last jitdump record; false if there are none or they are not ns. */
 bool jit_code_times(const struct jit_code *code, struct period *times);
+bool jit_code_has_other_clock(const struct jit_code *code);
 /*
  * What was at the address then, or NULL; narrows *valid as range_history_find() does. Where nothing
  * had been loaded yet, the next load there, because some runtimes report code after it starts to

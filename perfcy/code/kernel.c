@@ -4,8 +4,9 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "code/file_search.h"
+#include "code/perf_cache.h"
 #include "code/symbol_table.h"
+#include <elf.h>
 
 #define KALLSYMS_PATH "/proc/kallsyms"
 #define PAGE_BYTES 4096
@@ -122,14 +123,14 @@ static struct error *read_symbols(struct kernel *kernel, const char *path, const
 		if (!parse_line(text, &line) || !line.address || line.name.text[0] == '$' ||
 		    !strchr("TtWwDdBbRr", line.type))
 			continue;
-		if (!found_at && span_equals(line.name, reference))
+		if (reference && !found_at && span_equals(line.name, reference))
 			found_at = line.address;
 		/* Modules come last, and lie somewhere else after each boot. */
 		if (line.module.length && reference_address && found_at != reference_address)
 			break;
 		add_symbol(kernel, &line);
 	}
-	if (!found_at)
+	if (reference && !found_at)
 		return error_new("%s does not give the address of %s", path, reference);
 	if (reference_address)
 		shift_symbols(kernel, reference_address - found_at);
@@ -161,13 +162,9 @@ static struct error *choose_source(const struct build_id *id, const char *refere
 	return NULL;
 }
 
-struct error *kernel_open(const struct build_id *id, const char *reference,
-			  uint64_t reference_address, struct kernel **result)
+static struct error *create(const char *path, const char *reference, uint64_t reference_address,
+			    struct kernel **result)
 {
-	AUTO_FREE char *path = NULL;
-
-	reference = reference && *reference ? reference : "_text";
-	TRY(choose_source(id, reference, reference_address, &path));
 	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
 	struct error *error = read_symbols(kernel, path, reference, reference_address);
 
@@ -176,6 +173,21 @@ struct error *kernel_open(const struct build_id *id, const char *reference,
 	else
 		*result = kernel;
 	return error;
+}
+
+struct error *kernel_open(const struct build_id *id, const char *reference,
+			  uint64_t reference_address, struct kernel **kernel)
+{
+	AUTO_FREE char *path = NULL;
+
+	reference = reference && *reference ? reference : "_text";
+	TRY(choose_source(id, reference, reference_address, &path));
+	return create(path, reference, reference_address, kernel);
+}
+
+struct error *kernel_open_copy(const char *path, struct kernel **kernel)
+{
+	return create(path, NULL, 0, kernel);
 }
 
 void kernel_destroy(struct kernel *kernel)

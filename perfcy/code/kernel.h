@@ -17,6 +17,8 @@ uint64_t kernel_text_address(void);
  */
 MUST_CHECK struct error *kernel_open(const struct build_id *id, const char *reference,
 				     uint64_t reference_address, struct kernel **kernel);
+/* From a file in the form of /proc/kallsyms that has the recording's own addresses. */
+MUST_CHECK struct error *kernel_open_copy(const char *path, struct kernel **kernel);
 void kernel_destroy(struct kernel *kernel);
 /* The function at a recorded address, or NULL. *module is "[ext4]", or NULL for the kernel itself.
  */

@@ -41,6 +41,7 @@ struct error *perf_map_parse(struct perf_map *map, const void *text, size_t size
 		else if (map->bad_lines++ == 0)
 			map->first_bad_line = reader.number;
 	}
+	map->line_count = reader.number;
 	if (map->bad_lines && !map->functions.count)
 		return error_new("%s is not a perf map: no line has the form ADDRESS SIZE NAME",
 				 path);
@@ -55,7 +56,8 @@ void perf_map_warn(const struct perf_map *map, struct warnings *warnings)
 			"%s has %zu line%s not of the form ADDRESS SIZE NAME, first at line %zu",
 			map->path, map->bad_lines, plural(map->bad_lines), map->first_bad_line);
 	if (map->is_cut_short)
-		warnings_add(warnings, "%s is cut short in its last line", map->path);
+		warnings_add(warnings, "%s is cut short in its last line, line %zu", map->path,
+			     map->line_count);
 }
 
 void perf_map_deinit(struct perf_map *map)

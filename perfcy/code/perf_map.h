@@ -11,6 +11,7 @@ struct perf_map {
 	VECTOR(struct jit_function) functions; /* their indices are for the owner to set */
 	size_t bad_lines;
 	size_t first_bad_line;
+	size_t line_count;
 	bool is_cut_short; /* in its last line, which is not counted as bad */
 	struct arena arena;
 };

@@ -4,6 +4,8 @@
 #include "base/phase.h"
 #include "base/text.h"
 #include "perfdata/stream.h"
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 
 /* Marks a FORK that perf made up for a process that was already running. */
 #define MISC_FORK_EXEC (1 << 13)
@@ -84,9 +86,16 @@ static struct image *add_image(struct processes *processes, uint32_t pid, uint64
 	struct image *image = ARENA_NEW(&processes->arena, struct image);
 	struct task *task = task_for(processes, pid);
 
-	if (task->images.count)
-		((struct image *)VECTOR_LAST(&task->images)->value)->life.until = time;
-	*image = (struct image){ pid, processes->images.count, { time, UINT64_MAX } };
+	struct image *before = task->images.count ? VECTOR_LAST(&task->images)->value : NULL;
+
+	*image = (struct image){ pid,
+				 processes->images.count,
+				 { time, UINT64_MAX },
+				 .writer = before ? before->writer : pid };
+	if (before) {
+		before->life.until = time;
+		image->born = before->born;
+	}
 	VECTOR_PUSH(&processes->images, image);
 	VECTOR_PUSH(&task->images, (struct moment){ time, image });
 	return image;
@@ -150,8 +159,10 @@ static void apply_comm(struct processes *processes, const struct comm_record *co
 	name_thread(processes, comm->tid, time, comm->name);
 	if (comm->is_exec) {
 		struct image *before = image_at(processes, comm->pid, time);
+		struct image *image = add_image(processes, comm->pid, time);
 
-		add_image(processes, comm->pid, time)->origin = before;
+		image->origin = before;
+		image->born = image->born ?: time;
 	}
 }
 
@@ -165,8 +176,13 @@ static void apply_fork(struct processes *processes, const struct task_record *ta
 	if (task->pid == task->parent_pid || task->pid != task->tid || misc & MISC_FORK_EXEC)
 		return;
 	struct image *from = image_at(processes, task->parent_pid, time);
+	const struct task *own = task_for(processes, task->pid);
+	const struct image *before = own->images.count ? VECTOR_LAST(&own->images)->value : NULL;
 	struct image *image = add_image(processes, task->pid, time);
 
+	if (before && before->has_exited)
+		image->writer += jit_writer(0, 1);
+	image->born = time;
 	image->forked_from = image->origin = from;
 	image->has_anonymous_code = from->has_anonymous_code;
 }
@@ -180,7 +196,8 @@ static void apply_map(struct processes *processes, const struct map_record *map,
 	processes->is_finished |= mapping.kind == MAPPING_FINISHED;
 	if (mapping.kind == MAPPING_FINISHED || (map->is_data && mapping.kind != MAPPING_JITDUMP))
 		return;
-	mapping.record.path = string_table_unique(&processes->texts, map->path);
+	mapping.record.path =
+		string_table_unique(&processes->texts, path_before_keeping(map->path));
 	struct mapping *kept = arena_copy(&processes->arena, &mapping, sizeof(mapping));
 	struct image *image = is_kernel ? processes->kernel : image_at(processes, map->pid, time);
 
@@ -250,11 +267,52 @@ static void take_listed_build_ids(struct processes *processes, const struct head
 		const char *path = *mapping == processes->kernel_text ? KERNEL_MAP_NAME : map->path;
 		uint32_t index = string_table_find(&listed.paths, path, strlen(path));
 
-		if (!map->build_id.size && index < listed.ids.count)
+		(*mapping)->is_id_listed = !map->build_id.size && index < listed.ids.count;
+		if ((*mapping)->is_id_listed)
 			map->build_id = listed.ids.items[index];
 	}
 	string_table_deinit(&listed.paths);
 	VECTOR_DEINIT(&listed.ids);
+}
+
+static bool read_note(const struct header *header, const char *key, int64_t *value)
+{
+	const char *text = notes_get(&header->notes, key);
+
+	if (text)
+		*value = strtoll(text, NULL, 10);
+	return text;
+}
+
+static void find_time_of_day(struct processes *processes, const struct recording *recording)
+{
+	const struct header *header = &recording->header;
+	const struct buffer *feature = &header->features[FEATURE_CLOCK_DATA].contents;
+	struct cursor clock = cursor_over(feature->data, feature->size);
+	bool is_known_version = cursor_u32(&clock) == 1;
+
+	cursor_u32(&clock);
+	uint64_t wall = cursor_u64(&clock);
+
+	processes->wall_offset = (int64_t)(wall - cursor_u64(&clock));
+	processes->has_exact_wall = read_note(header, NOTE_CLOCK, &processes->wall_offset) ||
+				    (is_known_version && !clock.is_overrun);
+	if (!read_note(header, NOTE_WRITTEN, &processes->wall_end))
+		processes->wall_end = nanoseconds_of(recording->file.status.st_mtim);
+	if (!processes->has_exact_wall)
+		processes->wall_offset =
+			(int64_t)((uint64_t)processes->wall_end - processes->last_time);
+}
+
+bool is_mapped_inode(int descriptor, const struct map_record *map)
+{
+	long generation = 0;
+	struct stat status;
+
+	/* overlayfs puts its layer in the upper bits, and not every file system has generations. */
+	return fstat(descriptor, &status) == 0 && (uint32_t)status.st_ino == (uint32_t)map->inode &&
+	       (!map->generation || ioctl(descriptor, FS_IOC_GETVERSION, &generation) < 0 ||
+		(uint32_t)generation == map->generation);
 }
 
 void processes_init(struct processes *processes, const struct recording *recording,
@@ -290,6 +348,8 @@ void processes_init(struct processes *processes, const struct recording *recordi
 	VECTOR_FOR_EACH (change, &changes)
 		apply(processes, change);
 	take_listed_build_ids(processes, header);
+	processes->last_time = changes.count ? VECTOR_LAST(&changes)->time : 0;
+	find_time_of_day(processes, recording);
 }
 
 void processes_deinit(struct processes *processes)

@@ -2,12 +2,10 @@
 /* The processes of a recording over time: their threads' names, and what each had mapped. */
 #pragma once
 
+#include "code/jit_folder.h"
 #include "code/range_history.h"
 #include "perfdata/recording.h"
 #include "perfdata/records.h"
-
-/* The start of the base name of the ELF files that finishing makes. */
-#define JIT_ELF_PREFIX "perfcy-jit-"
 
 enum mapping_kind {
 	MAPPING_FILE,
@@ -24,6 +22,7 @@ struct mapping {
 	struct map_record record; /* with the header's build id if it had none of its own */
 	enum mapping_kind kind;
 	uint64_t time;
+	bool is_id_listed; /* the build id is the header's, which perf took when the run was over */
 };
 
 /* One program in one process: from a fork or an exec to the next exec, or the exit. */
@@ -33,6 +32,8 @@ struct image {
 	struct period life;
 	struct image *forked_from; /* whose memory it began with, or NULL */
 	struct image *origin; /* what forked or execed it, or NULL */
+	uint32_t writer; /* see jit_writer() */
+	uint64_t born; /* its process's fork, or else first exec; 0 if the recording has neither */
 	bool has_exited;
 	bool has_anonymous_code;
 	struct range_history mappings;
@@ -46,6 +47,11 @@ struct processes {
 	uint64_t lost; /* samples */
 	uint64_t throttles;
 	bool is_finished; /* it has mappings of our ELF files */
+	uint64_t last_time; /* of any record that is read here */
+	/* On the clock of file times. Unless the recording has the time of day, they err late. */
+	int64_t wall_offset;
+	int64_t wall_end;
+	bool has_exact_wall;
 
 	struct pair_table task_numbers;
 	VECTOR(struct task *) tasks;
@@ -69,6 +75,15 @@ NEVER_NULL const char *processes_comm(struct processes *processes, uint32_t pid,
 				      uint64_t time, struct period *valid);
 const struct mapping *processes_mapping(const struct processes *processes, struct image *image,
 					uint64_t address, uint64_t time, struct period *valid);
+
+/* A record's time as nanoseconds since 1970. What has no time was there by the end. */
+static inline int64_t processes_wall_time(const struct processes *processes, uint64_t time)
+{
+	return time ? (int64_t)(time + (uint64_t)processes->wall_offset) : processes->wall_end;
+}
+
+/* Whether the descriptor is of the inode that was mapped, so far as the record tells. */
+bool is_mapped_inode(int descriptor, const struct map_record *map);
 
 static inline bool period_holds(struct period period, uint64_t time)
 {

@@ -5,10 +5,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
+/* Put before each line that is shown of a file that is newer than its code. */
+#define NEWER_SOURCE_MARK "[newer than the code] "
+
 struct source_file {
 	const char *name; /* the path in the debug information */
 	char *path; /* where it is now; NULL if it was not found */
 	uint32_t index;
+	int64_t modified; /* in nanoseconds since 1970 */
+	bool is_newer_than_code;
 	bool is_read;
 	struct input_file contents;
 	VECTOR(struct span) lines;

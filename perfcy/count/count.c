@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A socket's whole path must fit in 108 bytes. */
@@ -43,7 +44,7 @@ static struct error *make_jit_folder(struct count_output *output, const char *pa
 
 struct error *count_output_open(struct count_output *output, const char *path)
 {
-	TRY(output_file_open(&output->file, path, 0666));
+	TRY(output_file_open(&output->file, path, 0600));
 	TRY(make_private_folder(output));
 	return make_jit_folder(output, path);
 }
@@ -67,7 +68,8 @@ static void find_old_jit_folder(const char *path, struct jit_folder *folder)
 	CLEANUP(input_file_deinit) struct input_file input = { 0 };
 	CLEANUP(callgrind_file_deinit) struct callgrind_file old = { 0 };
 
-	if (warnings_absorb(NULL, input_file_open_regular(&input, path)))
+	if (warnings_absorb(NULL, input_file_open_regular(&input, path)) ||
+	    input.status.st_uid != geteuid())
 		return;
 	warnings_absorb(NULL,
 			callgrind_parse(&old, input.data, MIN(input.size, 1 << 20), "", NULL));
@@ -75,7 +77,7 @@ static void find_old_jit_folder(const char *path, struct jit_folder *folder)
 	AUTO_FREE char *own = xasprintf("/%s.jit/%s", path_basename(path), old.jit_folder ?: "");
 
 	/* The old file may itself be a copy of another, whose folder this is. */
-	if (folder->path && !text_ends_with(folder->path, own))
+	if (!jit_folder_is_own(folder) || !text_ends_with(folder->path, own))
 		jit_folder_deinit(folder);
 }
 

@@ -4,10 +4,8 @@
 #include "profile/function_code.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 
-#define FOLDER_NAME "costed"
 #define BLOCKS_NAME "blocks.txt"
 #define COST_COLUMN 44
 /* objdump shows this many lines above a function's first, which must not be another function's. */
@@ -40,7 +38,7 @@ struct costed_text *costed_text_create(struct profile *profile)
 
 	text->profile = profile;
 	text->weights = profile_location_weights(profile, profile_main_event(profile));
-	text->folder = arena_printf(&text->arena, "%s/" FOLDER_NAME, profile->folder.path);
+	text->folder = arena_printf(&text->arena, "%s/" FOLDER_COSTED, profile->folder.path);
 	text->blocks_path = arena_printf(&text->arena, "%s/" BLOCKS_NAME, text->folder);
 	return text;
 }
@@ -177,7 +175,7 @@ const struct jit_line *costed_text_add(struct costed_text *text, struct function
 		if (!lines[i].file)
 			continue;
 		struct source_file *file =
-			profile_source_file(text->profile, function->object->pid, lines[i].file);
+			profile_source_of(text->profile, function, lines[i].file);
 
 		has_lines = true;
 		if (!source_file_line_count(file))
@@ -274,6 +272,8 @@ static void make_copy(const struct costed_text *text, struct source_file *file, 
 		/* Such as a label. */
 		if (!cost && is_in_costed_section && code_dump_opcode(line).text)
 			cost = &no_code;
+		if (file->is_newer_than_code)
+			buffer_add_text(copy, NEWER_SOURCE_MARK);
 		add_source(copy, line);
 		if (cost || (starts_section && is_in_costed_section))
 			begin_remark(copy, line);
@@ -285,28 +285,17 @@ static void make_copy(const struct costed_text *text, struct source_file *file, 
 	}
 }
 
-static struct error *write_in_folder(const char *path, const struct buffer *contents)
-{
-	AUTO_FREE char *folder = path_dirname(path);
-
-	if (mkdir(folder, 0700) < 0 && errno != EEXIST)
-		return error_errno(errno, "cannot make the folder %s", folder);
-	return write_file(path, contents->data, contents->size, 0600);
-}
-
 struct error *costed_text_write(struct costed_text *text)
 {
-	remove_tree(text->folder);
 	if (text->blocks.size)
-		TRY(write_in_folder(text->blocks_path, &text->blocks));
+		TRY(write_private_file(text->blocks_path, text->blocks.data, text->blocks.size));
 	for (size_t i = 0; i < text->copies.count; i++) {
 		CLEANUP(buffer_deinit) struct buffer copy = { 0 };
 
 		if (!text->copies.items[i])
 			continue;
-		mkdir(text->folder, 0700);
 		make_copy(text, text->profile->source_files.items[i], &copy);
-		TRY(write_in_folder(text->copies.items[i], &copy));
+		TRY(write_private_file(text->copies.items[i], copy.data, copy.size));
 	}
 	return NULL;
 }

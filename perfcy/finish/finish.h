@@ -4,6 +4,8 @@
 
 #include "profile/profile.h"
 
+#include "record/held_binaries.h"
+#include "record/jit_keeper.h"
 #include <sys/types.h>
 #include <time.h>
 
@@ -19,6 +21,10 @@ struct finish_options {
 	bool wants_block_cycles;
 	bool is_fresh; /* just recorded by us, so it is rewritten only if something is added */
 	struct launch launch;
+	const struct jit_keeper *keeper; /* these two are the recorder's, or NULL */
+	const struct held_binaries *held;
+	bool leaves_cache_alone; /* or else a fresh recording's binaries go in perf's build-id cache
+				  */
 	const char *cpu; /* --cpu, or NULL */
 	void (*progress)(double share); /* may be NULL */
 };

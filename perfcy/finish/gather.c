@@ -1,30 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "finish/gather.h"
 
+#include "base/guarded.h"
 #include "profile/process_jit.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#define DUMP_SUFFIX ".dump"
+/* A file, and the folder that it was found in, so that its name cannot be made to lead elsewhere.
+ */
+struct original {
+	int folder;
+	int file;
+	const char *name;
+	struct stat status;
+	int64_t born;
+};
 
-static struct error *copy_file(int source, const char *from, const char *to)
+static void original_deinit(struct original *original)
 {
-	CLEANUP(output_file_deinit) struct output_file copy = { 0 };
-	char block[65536];
-	ssize_t size;
-
-	TRY(output_file_open(&copy, to, 0600));
-	while ((size = TEMP_FAILURE_RETRY(read(source, block, sizeof(block)))) > 0)
-		fwrite(block, 1, size, copy.stream);
-	return size < 0 ? error_errno(errno, "cannot read %s", from) : output_file_commit(&copy);
+	close_descriptor_at(&original->folder);
+	close_descriptor_at(&original->file);
 }
 
-static bool is_before(struct statx_timestamp time, struct timespec other)
+static struct error *original_init(struct original *original, const char *path)
 {
-	return time.tv_sec != other.tv_sec ? time.tv_sec < other.tv_sec :
-					     time.tv_nsec < other.tv_nsec;
+	AUTO_FREE char *folder = path_dirname(path);
+	struct statx more;
+
+	*original = (struct original){ guarded_open_folder(folder), -1, path_basename(path) };
+	if (original->folder >= 0)
+		original->file = open_file_beneath(original->folder, original->name);
+	if (original->file < 0 || fstat(original->file, &original->status) < 0)
+		return guarded_failure(errno, path);
+	original->born = nanoseconds_of(original->status.st_mtim);
+	if (statx(original->file, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 &&
+	    more.stx_mask & STATX_BTIME)
+		original->born = nanoseconds_of(
+			(struct timespec){ more.stx_btime.tv_sec, more.stx_btime.tv_nsec });
+	return NULL;
 }
 
 static bool is_launched(const struct gathering *gathering, const struct image *image)
@@ -35,123 +50,174 @@ static bool is_launched(const struct gathering *gathering, const struct image *i
 	return false;
 }
 
-static bool may_move(const struct gathering *gathering, const struct image *image,
-		     const struct statx *status)
+/* Of a process that ended before it was looked at, only the pid in the name vouches for a file. */
+static bool is_our_process(const struct gathering *gathering, const struct image *image,
+			   const char *name)
 {
-	bool is_running = image && image->life.until == UINT64_MAX && !image->has_exited &&
-			  image->pid != (uint32_t)gathering->launch.pid;
+	struct writer_facts facts = jit_keeper_facts(gathering->keeper, image->writer);
 
-	return is_launched(gathering, image) && !is_running && status->stx_uid == geteuid() &&
-	       status->stx_nlink == 1 &&
-	       !is_before(status->stx_mask & STATX_BTIME ? status->stx_btime : status->stx_mtime,
-			  gathering->launch.started);
+	return facts.is_known ? facts.user == geteuid() :
+				strtoul(name + strcspn(name, "0123456789"), NULL, 10) == image->pid;
 }
 
-/* image is the process that wrote it, or NULL. */
-static struct error *bring(const struct gathering *gathering, const struct image *image,
-			   const char *from, const char *to)
+static bool may_move(const struct gathering *gathering, const struct image *image,
+		     const struct original *original)
 {
-	if (path_is_regular_file(to))
-		return NULL;
-	CLEANUP(close_descriptor_at)
-	int source = open(from, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	AUTO_FREE char *folder = path_dirname(to);
-	struct statx status;
+	bool is_running = image->life.until == UINT64_MAX && !image->has_exited &&
+			  image->pid != (uint32_t)gathering->launch.pid;
 
-	if (source < 0 ||
-	    statx(source, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0) {
-		warnings_add(gathering->warnings, "%s was not kept with the recording: %s", from,
-			     errno == ELOOP ? "it is a symbolic link" : strerror(errno));
+	return is_launched(gathering, image) && !is_running &&
+	       is_our_process(gathering, image, original->name) &&
+	       original->status.st_uid == geteuid() && original->status.st_nlink == 1 &&
+	       original->born >= nanoseconds_of(gathering->launch.started);
+}
+
+static bool move(const struct original *original, const char *to)
+{
+	AUTO_FREE char *parent = path_dirname(to);
+	CLEANUP(close_descriptor_at) int folder = guarded_make_folder(parent);
+
+	return renameat(original->folder, original->name, folder, path_basename(to)) == 0;
+}
+
+static struct error *copy(const struct original *original, const char *to)
+{
+	TRY(note_author(to, original->status.st_uid));
+	return copy_to_private_file(original->file, to);
+}
+
+/* The recorder may have copied it already. */
+static void remove_if_copied(const struct gathering *gathering, const struct image *image,
+			     const char *path)
+{
+	CLEANUP(original_deinit) struct original original = { -1, -1 };
+	AUTO_FREE char *place = jit_folder_private_place(gathering->to, image->writer, path);
+	struct stat status;
+
+	if (stat(place, &status) == 0 && !warnings_absorb(NULL, original_init(&original, path)) &&
+	    may_move(gathering, image, &original) && status.st_size == original.status.st_size &&
+	    nanoseconds_of(status.st_mtim) == nanoseconds_of(original.status.st_mtim))
+		unlinkat(original.folder, original.name, 0);
+}
+
+static struct error *bring(const struct gathering *gathering, const struct image *image,
+			   const char *from, unsigned author)
+{
+	CLEANUP(original_deinit) struct original original = { -1, -1 };
+	AUTO_FREE char *to = jit_folder_place(gathering->to, image->writer, from);
+
+	if (path_is_regular_file(to) ||
+	    warnings_absorb(gathering->warnings, error_wrap(original_init(&original, from),
+							    "not kept with the recording")) ||
+	    original.status.st_uid != author)
 		return NULL;
-	}
 	/* One that the launched command did not write to is left from an earlier process. */
-	if (!S_ISREG(status.stx_mode) || (is_launched(gathering, image) &&
-					  is_before(status.stx_mtime, gathering->launch.started)))
+	if (is_launched(gathering, image) &&
+	    nanoseconds_of(original.status.st_mtim) < nanoseconds_of(gathering->launch.started))
 		return NULL;
-	bool is_moved = may_move(gathering, image, &status);
+	bool is_moved = may_move(gathering, image, &original);
 
-	mkdir(folder, 0700);
-	if (is_moved && rename(from, to) == 0)
+	if (is_moved && move(&original, to))
 		return NULL;
-	TRY(copy_file(source, from, to));
+	TRY(copy(&original, to));
 	if (is_moved)
-		unlink(from);
+		unlinkat(original.folder, original.name, 0);
 	return NULL;
 }
 
-static struct error *bring_to_its_place(const struct gathering *gathering,
-					const struct image *image, const char *from)
+static unsigned owner_of(const char *path)
 {
-	AUTO_FREE char *to = jit_folder_place(gathering->to, image->pid, from);
+	struct stat status;
 
-	return bring(gathering, image, from, to);
-}
-
-static bool is_inside(const char *path, const char *folder)
-{
-	return text_starts_with(path, folder) && path[strlen(folder)] == '/';
+	return lstat(path, &status) == 0 ? status.st_uid : geteuid();
 }
 
 /* The files beside jit-PID.dump that are named jit-PID-ANYTHING go with it. */
 static struct error *bring_dump(const struct gathering *gathering, const struct image *image,
 				const char *recorded_path)
 {
-	CLEANUP(path_list_deinit) struct path_list companions = { 0 };
-	AUTO_FREE char *path = jit_folder_find(gathering->to, image->pid, recorded_path);
+	CLEANUP(path_list_deinit) struct path_list files = { 0 };
+	AUTO_FREE char *path = jit_folder_find(gathering->to, image->writer, recorded_path);
+	AUTO_FREE char *place =
+		jit_folder_private_place(gathering->to, image->writer, recorded_path);
+	bool is_kept = path && jit_folder_holds(gathering->to, path);
 
-	if (!path || is_inside(path, gathering->to->path))
+	if (!path || (is_kept && (!gathering->keeper || strcmp(path, place) != 0)))
 		return NULL;
-	const char *name = path_basename(path);
-	AUTO_FREE char *folder = path_dirname(path);
-	AUTO_FREE char *prefix =
-		xasprintf("%.*s-", (int)(strlen(name) - strlen(DUMP_SUFFIX)), name);
+	char *dump = is_kept ? living_path(recorded_path) : xstrdup(path);
+	AUTO_FREE char *folder = path_dirname(dump);
+	AUTO_FREE char *prefix = jit_companion_prefix(dump);
+	unsigned author = owner_of(dump);
 
-	path_list_read(&companions, folder, prefix);
-	VECTOR_FOR_EACH (companion, &companions.paths)
-		TRY(bring_to_its_place(gathering, image, *companion));
-	return bring_to_its_place(gathering, image, path);
+	path_list_read(&files, folder, prefix);
+	VECTOR_PUSH(&files.paths, dump);
+	VECTOR_FOR_EACH (file, &files.paths) {
+		if (is_kept)
+			remove_if_copied(gathering, image, *file);
+		else
+			TRY(bring(gathering, image, *file, author));
+	}
+	return NULL;
 }
 
 static struct error *bring_map(const struct gathering *gathering, const struct image *image)
 {
 	AUTO_FREE char *usual = perf_map_path(image->pid);
-	AUTO_FREE char *path = jit_folder_find(gathering->to, image->pid, usual);
+	AUTO_FREE char *path = jit_folder_find(gathering->to, image->writer, usual);
 
-	if (!path || (!gathering->wants_maps && strcmp(path, usual) == 0))
+	if (!path)
 		return NULL;
-	return bring_to_its_place(gathering, image, path);
-}
-
-static struct error *copy_files(const struct gathering *gathering, const char *from, const char *to,
-				struct path_list *subfolders)
-{
-	CLEANUP(path_list_deinit) struct path_list entries = { 0 };
-
-	path_list_read(&entries, from, "");
-	VECTOR_FOR_EACH (entry, &entries.paths) {
-		const char *name = path_basename(*entry);
-		AUTO_FREE char *target = path_join(to, name);
-
-		if (subfolders && !name[strspn(name, "0123456789")])
-			VECTOR_PUSH(&subfolders->paths, xstrdup(*entry));
-		else if (!text_starts_with(name, JIT_ELF_PREFIX))
-			TRY(bring(gathering, NULL, *entry, target));
+	if (jit_folder_holds(gathering->to, path)) {
+		remove_if_copied(gathering, image, usual);
+		return NULL;
 	}
-	return NULL;
+	bool is_usual = strcmp(path, usual) == 0;
+
+	if (is_usual && !gathering->wants_maps)
+		return NULL;
+	/* The recorder has copied those of other users that were their processes' own. */
+	if (gathering->keeper && owner_of(path) != geteuid()) {
+		warnings_add(gathering->warnings, "%s is not used: it belongs to user %u", path,
+			     owner_of(path));
+		return NULL;
+	}
+	if (is_usual && !is_map_of(gathering->processes, image, path, gathering->warnings))
+		return NULL;
+	return bring(gathering, image, path, owner_of(path));
 }
 
-/* What runtimes wrote, without what finishing makes from it. */
 static struct error *copy_folder(const struct gathering *gathering)
 {
-	CLEANUP(path_list_deinit) struct path_list subfolders = { 0 };
+	CLEANUP(path_list_deinit) struct path_list files = { 0 };
 
-	TRY(copy_files(gathering, gathering->from->path, gathering->to->path, &subfolders));
-	VECTOR_FOR_EACH (subfolder, &subfolders.paths) {
-		AUTO_FREE char *target = path_join(gathering->to->path, path_basename(*subfolder));
+	jit_folder_list(gathering->from, &files);
+	VECTOR_FOR_EACH (path, &files.paths) {
+		CLEANUP(original_deinit) struct original original = { -1, -1 };
+		AUTO_FREE char *to = xasprintf("%s%s", gathering->to->path,
+					       *path + strlen(gathering->from->path));
 
-		TRY(copy_files(gathering, *subfolder, target, NULL));
+		TRY(original_init(&original, *path));
+		/* Another user's word on who wrote a file is worth nothing. */
+		if (original.status.st_uid == geteuid() || !text_ends_with(*path, AUTHOR_SUFFIX))
+			TRY(copy(&original, to));
 	}
 	return NULL;
+}
+
+/* Runtimes make their files with the umask's mode. */
+static void make_private(const struct jit_folder *folder)
+{
+	CLEANUP(path_list_deinit) struct path_list files = { 0 };
+
+	jit_folder_list(folder, &files);
+	VECTOR_FOR_EACH (path, &files.paths) {
+		CLEANUP(original_deinit) struct original file = { -1, -1 };
+
+		if (!warnings_absorb(NULL, original_init(&file, *path)) &&
+		    file.status.st_mode & (S_IRWXG | S_IRWXO) && file.status.st_uid == geteuid() &&
+		    file.status.st_nlink == 1)
+			fchmod(file.file, S_IRUSR | S_IWUSR);
+	}
 }
 
 struct error *gather_jit_files(const struct gathering *gathering)
@@ -164,5 +230,6 @@ struct error *gather_jit_files(const struct gathering *gathering)
 		if ((*image)->has_anonymous_code)
 			TRY(bring_map(gathering, *image));
 	}
+	make_private(gathering->to);
 	return NULL;
 }

@@ -10,12 +10,13 @@ struct gathering {
 	const struct jit_folder *to;
 	const struct processes *processes;
 	struct launch launch;
+	const struct jit_keeper *keeper; /* NULL unless we have just recorded it */
 	bool wants_maps; /* false once those in /tmp can only be later processes' */
 	struct warnings *warnings;
 };
 
 /*
  * A file is moved only if it is ours, is newer than the launch, and belongs to a process of the
- * launched command that has ended. Any other is copied. No link is followed.
+ * launched command that ran as us and has ended. Any other is copied. No link is followed.
  */
 MUST_CHECK struct error *gather_jit_files(const struct gathering *gathering);

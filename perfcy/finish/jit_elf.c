@@ -235,5 +235,5 @@ struct error *jit_elf_write(const char *path, unsigned elf_machine,
 	add_lines(&image, functions, count);
 	add_headers(&image, elf_machine);
 	set_build_id(&image, id);
-	return write_file(path, image.bytes.data, image.bytes.size, 0600);
+	return write_private_file(path, image.bytes.data, image.bytes.size);
 }

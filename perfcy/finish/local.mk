@@ -7,3 +7,6 @@ perfcy_libperfcy_a_SOURCES += %D%/gather.c %D%/gather.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_mappings.c %D%/jit_mappings.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_objects.c %D%/jit_objects.h
 perfcy_libperfcy_a_SOURCES += %D%/rewrite.c %D%/rewrite.h
+perfcy_libperfcy_a_SOURCES += %D%/snapshots.c %D%/snapshots.h
+perfcy_libperfcy_a_SOURCES += %D%/archive_writer.c %D%/archive_writer.h
+perfcy_libperfcy_a_SOURCES += %D%/packer.c %D%/packer.h

@@ -163,6 +163,7 @@ static void make_header(const struct rewriting *rewriting, struct header *header
 
 struct output {
 	const struct header *old_header;
+	struct resolver *resolver;
 	struct writer writer;
 	struct branch_plan *plan;
 	struct jit_mappings *mappings;
@@ -176,6 +177,26 @@ static void output_deinit(struct output *output)
 	jit_mappings_destroy_at(&output->mappings);
 }
 
+/* Stock perf is sent to the folder's copy of a binary, or away from a file that is not the one. */
+static void write_map(struct output *output, const struct record *record,
+		      const struct map_record *map, uint64_t time)
+{
+	struct processes *processes = output->resolver->processes;
+	struct period valid = ALL_TIME;
+	const struct mapping *mapping =
+		processes_mapping(processes, processes_image(processes, map->pid, time, &valid),
+				  map->start, time, &valid);
+	const char *own = path_before_keeping(map->path);
+	AUTO_FREE char *path =
+		mapping && strcmp(mapping->record.path, own) == 0 ?
+			mapped_binary_path_for_perf(&output->resolver->binaries, mapping) :
+			xstrdup(own);
+
+	if (output->mappings)
+		jit_mappings_see(output->mappings, map, time);
+	map_record_write_with_path(record, map, path, &output->writer.pending);
+}
+
 static void write_record(struct output *output, const struct timed_record *timed)
 {
 	struct buffer *records = &output->writer.pending;
@@ -186,8 +207,10 @@ static void write_record(struct output *output, const struct timed_record *timed
 
 	if (output->mappings && is_sample)
 		jit_mappings_before_sample(output->mappings, &sample, records);
-	else if (output->mappings && map_record_parse(&record, &map))
-		jit_mappings_see(output->mappings, &map, timed->time);
+	if (map_record_parse(&record, &map)) {
+		write_map(output, &record, &map, timed->time);
+		return;
+	}
 	if (!is_sample || !output->plan) {
 		buffer_add(records, record.bytes, record.size);
 		return;
@@ -227,7 +250,8 @@ struct error *rewrite_recording(const struct rewriting *rewriting)
 	CLEANUP(ordered_deinit) struct ordered ordered = { 0 };
 	CLEANUP(header_deinit) struct header header = { 0 };
 	CLEANUP(output_file_deinit) struct output_file file = { 0 };
-	CLEANUP(output_deinit) struct output output = { &rewriting->recording->header };
+	CLEANUP(output_deinit)
+	struct output output = { &rewriting->recording->header, rewriting->resolver };
 
 	put_in_order(rewriting->recording, &ordered);
 	if (ordered.is_damaged && rewriting->is_in_place)

@@ -47,6 +47,7 @@ enum feature {
 	FEATURE_CLOCKID = 23,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_CLOCK_DATA = 29,
 };
 
 /* The records that perf makes itself. The kernel's are in linux/perf_event.h. */

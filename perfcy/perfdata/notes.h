@@ -18,6 +18,10 @@
 #define NOTE_SPEED "speed"
 #define NOTE_ESTIMATES "estimates"
 #define NOTE_HERTZ "hertz"
+/* Nanoseconds to add to a record's time for the time since 1970. */
+#define NOTE_CLOCK "clock"
+/* For a recording of perf's: when it was written, in nanoseconds since 1970. */
+#define NOTE_WRITTEN "written"
 
 /* Zeroed, there are none. */
 struct notes {

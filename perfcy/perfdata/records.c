@@ -190,6 +190,7 @@ static void parse_file_identity(struct cursor identity, uint16_t misc, struct ma
 	} else {
 		cursor_u64(&identity);
 		map->inode = cursor_u64(&identity);
+		map->generation = cursor_u64(&identity);
 	}
 }
 
@@ -306,7 +307,8 @@ void map_record_write(const struct header *header, const struct map_record *map,
 	buffer_add_u64(buffer, map->size);
 	buffer_add_u64(buffer, map->offset);
 	if (!is_kernel) {
-		const uint64_t identity[FILE_IDENTITY_SIZE / WORD] = { 0, map->inode };
+		const uint64_t identity[FILE_IDENTITY_SIZE / WORD] = { 0, map->inode,
+								       map->generation };
 
 		buffer_add(buffer, identity, sizeof(identity));
 		buffer_add_u32(buffer, map->is_data ? PROT_READ : PROT_READ | PROT_EXEC);
@@ -316,6 +318,23 @@ void map_record_write(const struct header *header, const struct map_record *map,
 	}
 	add_name(buffer, map->path);
 	add_sample_id(header, map->pid, map->tid, time, buffer);
+	end_record(buffer, start);
+}
+
+void map_record_write_with_path(const struct record *record, const struct map_record *map,
+				const char *path, struct buffer *buffer)
+{
+	size_t start = buffer->size;
+	size_t before = (const uint8_t *)map->path - record->bytes;
+	size_t after = MIN(before + (strlen(map->path) / WORD + 1) * WORD, record->size);
+
+	if (strcmp(path, map->path) == 0) {
+		buffer_add(buffer, record->bytes, record->size);
+		return;
+	}
+	buffer_add(buffer, record->bytes, before);
+	add_name(buffer, path);
+	buffer_add(buffer, record->bytes + after, MIN(record->size - after, MOST_RECORD_BYTES / 4));
 	end_record(buffer, start);
 }
 

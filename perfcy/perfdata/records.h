@@ -60,6 +60,7 @@ struct map_record {
 	uint64_t size;
 	uint64_t offset;
 	uint64_t inode; /* 0 if not known */
+	uint32_t generation; /* of the inode, whose number may be used again; the same */
 	struct build_id build_id;
 	bool is_data;
 	bool is_shared;
@@ -96,6 +97,9 @@ void comm_record_write(const struct header *header, const struct comm_record *co
 void finished_round_write(struct buffer *buffer);
 /* Puts a build id in an MMAP2 record in place of its device and inode. */
 void map_record_set_build_id(void *bytes, const struct build_id *id);
+/* Adds the map record to the buffer as it is, but for its path. */
+void map_record_write_with_path(const struct record *record, const struct map_record *map,
+				const char *path, struct buffer *buffer);
 /* Adds the sample to the buffer with this branch stack in place of any that it has. */
 void sample_write_with_branches(const struct record *record, const struct sample *sample,
 				const struct branch_entry *entries, size_t count,

@@ -133,9 +133,9 @@ static void expand_location(struct expander *expander, uint32_t index)
 		place->is_line_known = depth + 1 < count;
 		place->line = (struct source_line){ 0 };
 		if (place->is_line_known && frame->file && frame->line)
-			place->line =
-				(struct source_line){ profile_source_file(profile, 0, frame->file),
-						      frame->line };
+			place->line = (struct source_line){
+				profile_source_of(profile, function, frame->file), frame->line
+			};
 		VECTOR_PUSH(&expander->frames, at);
 	}
 }

@@ -8,7 +8,7 @@
 struct importer {
 	struct profile *profile;
 	const struct callgrind_file *file;
-	time_t modified;
+	int64_t modified;
 	struct function **functions; /* by the file's index */
 	struct pair_table jit_files;
 	VECTOR(struct object *) jit_objects;
@@ -65,7 +65,8 @@ static void find_native_code(struct importer *importer, const struct callgrind_o
 
 	function->object = object;
 	if (!object->binary ||
-	    (!from->build_id.size && binary_modified(object->binary) > importer->modified)) {
+	    (!from->build_id.size &&
+	     nanoseconds_of(binary_own_file(object->binary).status.st_mtim) > importer->modified)) {
 		function->size = 0;
 		binary_destroy_at(&object->binary);
 		object->binary = NULL;
@@ -101,6 +102,7 @@ static struct function *function_of(struct importer *importer, const struct call
 		function.object = profile_named_object(importer->profile, OBJECT_UNKNOWN,
 						       object->path ? path_basename(object->path) :
 								      UNKNOWN_NAME);
+	function.object->wall_end = importer->modified;
 	return importer->functions[at->function] =
 		       profile_add_function(importer->profile, function);
 }
@@ -112,9 +114,8 @@ static uint32_t location_of(struct importer *importer, const struct callgrind_po
 	struct source_line line = { 0 };
 
 	if (at->file && at->line)
-		line = (struct source_line){
-			profile_source_file(profile, function->object->pid, at->file), at->line
-		};
+		line = (struct source_line){ profile_source_of(profile, function, at->file),
+					     at->line };
 	/* Without addresses, a number made of the line stands for one. */
 	uint64_t address = at->address || !line.file ?
 				   at->address :
@@ -197,13 +198,14 @@ struct error *profile_from_callgrind(struct profile *profile, const struct input
 {
 	PHASE("read counts");
 	CLEANUP(callgrind_file_deinit) struct callgrind_file file = { 0 };
-	struct importer importer = { profile, &file, input->status.st_mtime };
+	struct importer importer = { profile, &file, nanoseconds_of(input->status.st_mtim) };
 
 	if (options->range.is_set)
 		return error_usage("%s has counts, which have no times to choose by",
 				   profile->path);
 	TRY(callgrind_parse(&file, input->data, input->size, profile->path, &profile->warnings));
-	jit_folder_init(&profile->folder, profile->path, file.jit_folder);
+	if (!profile->archive)
+		jit_folder_init(&profile->folder, profile->path, file.jit_folder);
 	profile->architecture = file.architecture;
 	profile->is_counted = profile->was_recorded_with_stacks = true;
 	importer.functions = xcalloc(file.functions.count + 1, sizeof(*importer.functions));

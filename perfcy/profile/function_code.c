@@ -162,7 +162,9 @@ const struct jit_line *function_jit_line(const struct function *function, uint64
 }
 
 /* A class file knows only its source's path from the root of its packages. */
-static struct source_line source_of_bytecode(struct profile *profile, struct source_line line)
+static struct source_line source_of_bytecode(struct profile *profile,
+					     const struct function *function,
+					     struct source_line line)
 {
 	static const char *const roots[] = { "", "src/main/java/", "src/" };
 	struct source_file *first = NULL;
@@ -174,7 +176,7 @@ static struct source_line source_of_bytecode(struct profile *profile, struct sou
 
 	for (size_t i = 0; number && i < ARRAY_SIZE(roots); i++) {
 		AUTO_FREE char *path = xasprintf("%s%.*s", roots[i], SPAN_ARGUMENTS(name));
-		struct source_file *file = profile_source_file(profile, 0, path);
+		struct source_file *file = profile_source_of(profile, function, path);
 
 		if (file->path)
 			return (struct source_line){ file, number };
@@ -200,10 +202,9 @@ struct source_line profile_line_at(struct profile *profile, struct function *fun
 	}
 	if (!frame.file || !frame.line)
 		return (struct source_line){ 0 };
-	struct source_line line = { profile_source_file(profile, object->pid, frame.file),
-				    frame.line };
+	struct source_line line = { profile_source_of(profile, function, frame.file), frame.line };
 
-	return profile->prefers_source_lines ? source_of_bytecode(profile, line) : line;
+	return profile->prefers_source_lines ? source_of_bytecode(profile, function, line) : line;
 }
 
 struct source_line profile_line(struct profile *profile, uint32_t location)

@@ -30,8 +30,14 @@ struct load_options {
 	const char *cpu; /* --cpu, or NULL for the recording's own */
 	/* Called now and then with the share of the work that is done. May be NULL. */
 	void (*progress)(double share);
+	struct input_file *keeps_input; /* if set, it gets the recording's or count file's bytes */
 };
 
 /* What went wrong without stopping it is in the profile's warnings. */
 MUST_CHECK struct error *profile_load(const char *path, const struct load_options *options,
 				      struct profile **profile);
+/*
+ * The first step of that: opens the profile's path. An archive is unpacked, and gives the file in
+ * it; the profile's folder is then set, and sealed.
+ */
+MUST_CHECK struct error *profile_open_input(struct profile *profile, struct input_file *file);

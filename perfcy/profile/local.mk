@@ -24,3 +24,6 @@ perfcy_libperfcy_a_SOURCES += %D%/from_callgrind.c %D%/from_callgrind.h
 perfcy_libperfcy_a_SOURCES += %D%/guessed_stacks.c %D%/guessed_stacks.h
 perfcy_libperfcy_a_SOURCES += %D%/join.c %D%/join.h
 perfcy_libperfcy_a_SOURCES += %D%/measurement.c %D%/measurement.h
+perfcy_libperfcy_a_SOURCES += %D%/sources.c
+perfcy_libperfcy_a_SOURCES += %D%/archive_reader.c %D%/archive_reader.h
+perfcy_libperfcy_a_SOURCES += %D%/mapped_binary.c %D%/mapped_binary.h

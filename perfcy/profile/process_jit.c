@@ -2,81 +2,154 @@
 #include "profile/process_jit.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #define SECOND 1000000000ULL
 /* A runtime maps its jitdump as it opens it, so its records cannot end much before that. */
 #define MOST_EARLINESS (10 * SECOND)
 /* Nor can they start this much later, unless they count from 1970. */
 #define MOST_LATENESS (SECOND * 3600 * 24 * 365)
+#define OF_REUSE ", so code at an address that was reused may have the wrong name"
 
 struct image_jit {
 	struct object *object; /* NULL if it has no files */
 	const char *problem;
+	unsigned author;
+	struct period life; /* code from outside it is another program's, with the same pid */
 	int64_t shift; /* from the samples' clock to the jitdump's */
 	bool is_timeless; /* the two clocks cannot be compared */
 };
 
-char *perf_map_path(uint32_t pid)
+static void note_input(struct process_jit *jit, const struct image *image, const char *path)
 {
-	return xasprintf("/tmp/perf-%u.map", pid);
+	VECTOR_PUSH(&jit->profile->jit_inputs,
+		    (struct jit_input){ image->writer, profile_text(jit->profile, path) });
+}
+
+static struct error *refuse_lost_dump(const struct image *image, const char *recorded_path)
+{
+	if (strtoul(path_basename(recorded_path) + strlen("jit-"), NULL, 10) != image->pid)
+		return error_new(
+			"the jitdump %s is gone, or is inside the container of process %u; put it beside the recording",
+			recorded_path, image->pid);
+	return error_new(
+		"the jitdump %s is gone; put it, or the recording's .jit folder, beside the recording",
+		recorded_path);
 }
 
 static void add_dump(struct process_jit *jit, struct image_jit *state, struct jit_code *code,
-		     uint32_t pid, const char *recorded_path)
+		     const struct image *image, const char *recorded_path)
 {
 	struct profile *profile = jit->profile;
-	AUTO_FREE char *path = jit_folder_find(&profile->folder, pid, recorded_path);
+	AUTO_FREE char *path = jit_folder_find(&profile->folder, image->writer, recorded_path);
 	CLEANUP(error_destroy_at)
-	struct error *error =
-		path ? jit_code_add_dump(code, path, &profile->warnings) :
-		       error_new(
-			       "the jitdump %s is gone; put it, or the recording's .jit folder, beside the recording",
-			       recorded_path);
+	struct error *error = path ? jit_code_add_dump(code, path, &profile->warnings) :
+				     refuse_lost_dump(image, recorded_path);
 
 	if (error) {
+		jit->has_lost_a_dump = true;
 		state->problem = profile_text(profile, error->message);
 		warnings_add(&profile->warnings, "%s", error->message);
+		return;
 	}
+	note_input(jit, image, path);
+	state->author = state->author ?: author_of(path);
 }
 
-static bool add_map(struct process_jit *jit, struct jit_code *code, uint32_t pid)
+bool is_map_of(const struct processes *processes, const struct image *image, const char *path,
+	       struct warnings *warnings)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return false;
+	int64_t modified = nanoseconds_of(status.st_mtim);
+
+	if (processes->has_exact_wall && image->born &&
+	    modified + FILE_CLOCK_TICK < processes_wall_time(processes, image->born)) {
+		warnings_add(
+			warnings,
+			"%s is older than process %u, so it is an earlier one's and is not used",
+			path, image->pid);
+		return false;
+	}
+	if (image->has_exited && modified > processes->wall_end)
+		warnings_add(warnings,
+			     "%s was written after process %u ended, so its names may be another's",
+			     path, image->pid);
+	if (status.st_uid != geteuid() && status.st_uid != 0)
+		warnings_add(
+			warnings,
+			"%s belongs to user %u; its names are right only if process %u did too",
+			path, status.st_uid, image->pid);
+	return true;
+}
+
+static bool add_map(struct process_jit *jit, struct jit_code *code, const struct image *image)
 {
 	const struct recording *recording = jit->recording;
 	struct profile *profile = jit->profile;
-	AUTO_FREE char *usual = perf_map_path(pid);
-	AUTO_FREE char *path = jit_folder_find(&profile->folder, pid, usual);
+	AUTO_FREE char *usual = perf_map_path(image->pid);
+	AUTO_FREE char *path = jit_folder_find(&profile->folder, image->writer, usual);
 	/* Once a recording's files have been gathered, one in /tmp is some later process's. */
 	bool was_gathered =
-		notes_get(&recording->header.notes, NOTE_FOLDER) && !recording->is_unfinished;
+		jit->has_gathered ||
+		(notes_get(&recording->header.notes, NOTE_FOLDER) && !recording->is_unfinished);
 
-	if (!path || (was_gathered && strcmp(path, usual) == 0))
+	if (!path ||
+	    (strcmp(path, usual) == 0 &&
+	     (was_gathered || !is_map_of(jit->processes, image, path, &profile->warnings))) ||
+	    warnings_absorb(&profile->warnings, jit_code_add_map(code, path, &profile->warnings)))
 		return false;
-	return !warnings_absorb(&profile->warnings,
-				jit_code_add_map(code, path, &profile->warnings));
+	if (string_table_find(&jit->used_maps, path, strlen(path)) != NO_INDEX)
+		warnings_add(
+			&profile->warnings,
+			"several programs ran as process %u, and %s does not say which each name is from, so some may be wrong",
+			image->pid, path);
+	string_table_intern(&jit->used_maps, path, strlen(path));
+	note_input(jit, image, path);
+	return true;
 }
 
 static void align_clocks(struct process_jit *jit, struct image_jit *state,
-			 const struct mapping *marker)
+			 const struct image *image)
 {
+	const struct mapping *marker = image->jitdumps.items[0];
 	const struct perf_event_attr *attr = &jit->recording->header.events.items[0].attr;
 	bool is_monotonic = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 	struct period times;
 
 	if (!jit_code_times(state->object->jit, &times)) {
 		state->is_timeless = true;
+		if (jit_code_has_other_clock(state->object->jit))
+			warnings_add(&jit->profile->warnings,
+				     "%s is on the CPU's own clock" OF_REUSE, marker->record.path);
 		return;
 	}
+	/* Its first code cannot be later than every record, if any of that code ran. */
 	bool is_plausible = times.until + MOST_EARLINESS >= marker->time &&
-			    times.from <= marker->time + MOST_LATENESS;
+			    (times.from <= marker->time + MOST_LATENESS) &&
+			    !(image->has_exited && times.from > jit->processes->last_time + SECOND);
 
-	if (is_monotonic && is_plausible)
+	if (is_monotonic && is_plausible) {
+		/* A forked child's dump may start as a copy of its parent's. */
+		state->life = (struct period){
+			image->forked_from || times.until < image->life.from ? 0 : image->life.from,
+			image->life.until
+		};
+		if (times.from >= state->life.until) {
+			state->problem = arena_printf(
+				&jit->profile->arena,
+				"%s was written anew by a later program with the same pid",
+				marker->record.path);
+			warnings_add(&jit->profile->warnings, "%s", state->problem);
+		}
 		return;
+	}
 	state->is_timeless = !marker->time;
 	state->shift = (int64_t)(times.from - marker->time);
-	warnings_add(
-		&jit->profile->warnings,
-		"%s is on another clock than the samples%s, so code at an address that was reused may have the wrong name",
-		marker->record.path, is_monotonic ? "" : " (give perf record '-k mono')");
+	warnings_add(&jit->profile->warnings, "%s is on another clock than the samples%s" OF_REUSE,
+		     marker->record.path, is_monotonic ? "" : " (give perf record '-k mono')");
 }
 
 static bool is_repeated(const struct image *image, size_t index)
@@ -101,7 +174,8 @@ static void note_neighbours(struct process_jit *jit, const struct image *image,
 		const struct mapping *mapping = jit->processes->mappings.items[range->value];
 		const struct map_record *map = &mapping->record;
 
-		if (mapping->kind == MAPPING_FILE)
+		/* Without a build id, the file there now may be another build. */
+		if (mapping->kind == MAPPING_FILE && map->build_id.size)
 			VECTOR_PUSH(&neighbours,
 				    (struct neighbour){ map->start, map->size, map->offset,
 							profile_text(profile, map->path),
@@ -118,17 +192,20 @@ static void read_files(struct process_jit *jit, const struct image *image, struc
 
 	for (size_t i = 0; i < image->jitdumps.count; i++)
 		if (!is_repeated(image, i))
-			add_dump(jit, state, code, image->pid,
-				 image->jitdumps.items[i]->record.path);
-	if (!(image->has_anonymous_code && add_map(jit, code, image->pid)) &&
-	    !image->jitdumps.count)
+			add_dump(jit, state, code, image, image->jitdumps.items[i]->record.path);
+	if (!(image->has_anonymous_code && add_map(jit, code, image)) && !image->jitdumps.count)
 		return;
-	state->object = profile_add_object(jit->profile,
-					   (struct object){ OBJECT_JIT, JIT_OBJECT_NAME,
-							    .jit = TAKE(code), .pid = image->pid });
+	state->object = profile_add_object(
+		jit->profile,
+		(struct object){ OBJECT_JIT, JIT_OBJECT_NAME, .jit = TAKE(code), .pid = image->pid,
+				 .writer = image->writer, .author = state->author,
+				 .wall_end = jit->processes->wall_end });
 	note_neighbours(jit, image, state->object);
 	if (image->jitdumps.count)
-		align_clocks(jit, state, image->jitdumps.items[0]);
+		align_clocks(jit, state, image);
+	if (!state->is_timeless)
+		state->object->wall_offset =
+			(int64_t)((uint64_t)jit->processes->wall_offset - (uint64_t)state->shift);
 }
 
 static const struct image_jit *state_of(struct process_jit *jit, const struct image *image)
@@ -137,6 +214,7 @@ static const struct image_jit *state_of(struct process_jit *jit, const struct im
 		VECTOR_PUSH(&jit->images, NULL);
 	if (!jit->images.items[image->index]) {
 		jit->images.items[image->index] = ARENA_NEW(&jit->profile->arena, struct image_jit);
+		jit->images.items[image->index]->life = ALL_TIME;
 		read_files(jit, image, jit->images.items[image->index]);
 	}
 	return jit->images.items[image->index];
@@ -171,6 +249,8 @@ static const struct jit_placement *find_own(const struct image_jit *state, uint6
 	else if (placement && !state->is_timeless)
 		valid->from =
 			MAX(valid->from, placement->time ? shifted(placement->time, back) : 0);
+	if (placement && placement->time && !period_holds(state->life, placement->time))
+		return NULL;
 	return placement;
 }
 
@@ -205,4 +285,5 @@ struct jit_match process_jit_find(struct process_jit *jit, struct image *image, 
 void process_jit_deinit(struct process_jit *jit)
 {
 	VECTOR_DEINIT(&jit->images);
+	string_table_deinit(&jit->used_maps);
 }

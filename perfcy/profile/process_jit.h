@@ -9,7 +9,10 @@ struct process_jit {
 	struct profile *profile;
 	const struct recording *recording;
 	const struct processes *processes;
+	bool has_gathered; /* so that only the folder's perf maps count */
 	VECTOR(struct image_jit *) images;
+	bool has_lost_a_dump;
+	struct string_table used_maps;
 };
 
 /* What is at an address. */
@@ -24,5 +27,6 @@ struct jit_match process_jit_find(struct process_jit *jit, struct image *image, 
 				  uint64_t time, bool is_shared, struct period *valid);
 void process_jit_deinit(struct process_jit *jit);
 
-/* Where runtimes write a process's perf map, to be freed. */
-char *perf_map_path(uint32_t pid);
+/* Whether a perf map outside the recording's folder can be the image's. If not, it says why. */
+bool is_map_of(const struct processes *processes, const struct image *image, const char *path,
+	       struct warnings *warnings);

@@ -5,6 +5,7 @@
 #include "profile/join.h"
 #include "profile/scope_log.h"
 
+#include "profile/archive_reader.h"
 #include <string.h>
 
 #define FIRST_NODE_SLOTS 1024
@@ -52,6 +53,10 @@ void profile_destroy(struct profile *profile)
 	string_table_deinit(&profile->object_keys);
 	VECTOR_DEINIT(&profile->keyed_objects);
 	string_table_deinit(&profile->source_names);
+	string_table_deinit(&profile->source_keys);
+	VECTOR_DEINIT(&profile->keyed_sources);
+	VECTOR_DEINIT(&profile->jit_inputs);
+	unpacked_archive_destroy_at(&profile->archive);
 	string_table_deinit(&profile->context_keys);
 	pair_table_deinit(&profile->location_keys);
 	free(profile->node_slots);
@@ -93,26 +98,38 @@ struct function *profile_add_function(struct profile *profile, struct function f
 
 static void open_binary(struct profile *profile, struct object *object)
 {
-	const char *folders[] = { profile->folder.beside, profile->folder.path, NULL };
-	CLEANUP(error_destroy_at)
-	struct error *error =
-		binary_find(object->path, &object->build_id, folders, &object->binary);
+	const struct jit_folder *folder = &profile->folder;
+	AUTO_FREE char *copy =
+		folder->path ? jit_folder_binary_place(folder, object->copy_key, object->path) :
+			       NULL;
+	AUTO_FREE char *copies = folder->path ? path_join(folder->path, FOLDER_BINARIES) : NULL;
+	AUTO_FREE char *home = path_dirname(object->path);
+	const char *folders[] = { home, folder->beside, folder->path, copies, NULL };
+	CLEANUP(error_destroy_at) struct error *error = NULL;
 
+	if (copy && path_is_regular_file(copy))
+		error = binary_find(copy, &object->build_id, folders, &object->binary);
+	else if (folder->is_sealed && !object->build_id.size)
+		error = error_new("the archive has no copy of %s", object->path);
+	else
+		error = binary_find(object->path, &object->build_id, folders, &object->binary);
 	if (error)
 		object->problem = profile_text(profile, error->message);
+	else
+		object->author = author_of(binary_path(object->binary));
 }
 
 static struct object *object_like(struct profile *profile, struct object wanted)
 {
-	AUTO_FREE char *key = xasprintf("%d %s %s", wanted.kind,
-					build_id_format(&wanted.build_id).text, wanted.path);
+	AUTO_FREE char *key = xasprintf("%d %s %s %s", wanted.kind, wanted.copy_key ?: "",
+					wanted.problem ?: "", wanted.path);
 	uint32_t index = string_table_intern(&profile->object_keys, key, strlen(key));
 
 	if (index < profile->keyed_objects.count)
 		return profile->keyed_objects.items[index];
 	struct object *object = profile_add_object(profile, wanted);
 
-	if (wanted.kind == OBJECT_NATIVE)
+	if (wanted.kind == OBJECT_NATIVE && !wanted.problem)
 		open_binary(profile, object);
 	return *VECTOR_PUSH(&profile->keyed_objects, object);
 }
@@ -123,11 +140,21 @@ struct object *profile_named_object(struct profile *profile, enum object_kind ki
 	return object_like(profile, (struct object){ kind, name, name });
 }
 
+struct object *profile_keyed_object(struct profile *profile, const char *path,
+				    const struct build_id *id, const char *key, const char *problem)
+{
+	return object_like(
+		profile,
+		(struct object){ OBJECT_NATIVE, path_basename(path), path, *id,
+				 .problem = problem ? profile_text(profile, problem) : NULL,
+				 .copy_key = profile_text(profile, key) });
+}
+
 struct object *profile_native_object(struct profile *profile, const char *path,
 				     const struct build_id *id)
 {
-	return object_like(profile,
-			   (struct object){ OBJECT_NATIVE, path_basename(path), path, *id });
+	return profile_keyed_object(profile, path, id,
+				    id->size ? build_id_format(id).text : "no-build-id", NULL);
 }
 
 uint32_t profile_location(struct profile *profile, struct function *function, uint64_t address)
@@ -203,24 +230,6 @@ uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t locati
 							    profile->nodes.items[parent].context });
 	}
 	return *slot;
-}
-
-struct source_file *profile_source_file(struct profile *profile, uint32_t pid, const char *name)
-{
-	/* Processes in different containers may give one name to different code dumps. */
-	bool is_private = text_starts_with(path_basename(name), "jit-");
-	AUTO_FREE char *key = xasprintf("%u %s", is_private ? pid : 0, name);
-	uint32_t index = string_table_intern(&profile->source_names, key, strlen(key));
-
-	if (index == profile->source_files.count) {
-		struct source_file *file = ARENA_NEW(&profile->arena, struct source_file);
-
-		file->name = profile_text(profile, name);
-		file->path = jit_folder_find(&profile->folder, pid, name);
-		file->index = index;
-		VECTOR_PUSH(&profile->source_files, file);
-	}
-	return profile->source_files.items[index];
 }
 
 uint64_t *profile_location_weights(const struct profile *profile, uint32_t event)

@@ -69,6 +69,13 @@ struct object {
 	size_t neighbour_count;
 	const char *problem; /* why the binary was not found */
 	uint32_t index;
+	const char *copy_key; /* of a binary: see jit_folder_binary_place() */
+	uint32_t writer; /* of JIT code: see jit_writer() */
+	unsigned author; /* the user who wrote the binary or the jitdump */
+	/* On the clock of file times: what to add to a JIT function's time, and when the run ended.
+	 */
+	int64_t wall_offset;
+	int64_t wall_end;
 };
 
 /* A symbol, one compilation of JIT code, or what could not be named for one reason. */
@@ -152,6 +159,13 @@ struct profile {
 				      for */
 	struct warnings warnings;
 	struct jit_folder folder;
+	struct unpacked_archive *archive; /* NULL unless the input is one */
+	unsigned author; /* the user who owns the input */
+	VECTOR(struct jit_input {
+		uint32_t writer;
+		const char *path;
+	})
+	jit_inputs; /* the jitdumps and perf maps that were read */
 
 	enum architecture architecture;
 	const char *cpu_id; /* or NULL */
@@ -166,6 +180,8 @@ struct profile {
 	struct string_table object_keys;
 	VECTOR(struct object *) keyed_objects;
 	struct string_table source_names;
+	struct string_table source_keys;
+	VECTOR(struct source_file *) keyed_sources;
 	struct string_table context_keys;
 	VECTOR(uint32_t) roots;
 	struct pair_table location_keys;
@@ -193,12 +209,20 @@ NEVER_NULL struct object *profile_named_object(struct profile *profile, enum obj
 /* It looks for the binary, which must have the build id if there is one. */
 NEVER_NULL struct object *profile_native_object(struct profile *profile, const char *path,
 						const struct build_id *id);
+/* The same for a file whose copy has this key. With a problem, none is looked for. */
+NEVER_NULL struct object *profile_keyed_object(struct profile *profile, const char *path,
+					       const struct build_id *id, const char *key,
+					       const char *problem);
 uint32_t profile_location(struct profile *profile, struct function *function, uint64_t address);
 uint32_t profile_root(struct profile *profile, struct context context);
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t location);
-/* pid is that of the process whose JIT code names it, or 0. */
-NEVER_NULL struct source_file *profile_source_file(struct profile *profile, uint32_t pid,
+/* writer is that of the JIT code that names it, or 0. */
+NEVER_NULL struct source_file *profile_source_file(struct profile *profile, uint32_t writer,
 						   const char *name);
+/* The same for a file that the function's code names. It is flagged if it is newer than the code.
+ */
+NEVER_NULL struct source_file *profile_source_of(struct profile *profile,
+						 const struct function *function, const char *name);
 
 static inline void profile_add_weight(struct profile *profile, uint32_t node, uint64_t weight,
 				      uint32_t samples)

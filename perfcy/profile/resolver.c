@@ -32,11 +32,14 @@ void resolver_init(struct resolver *resolver, struct profile *profile,
 				       processes,
 				       { profile, recording, processes },
 				       find_origin(&recording->header) };
+	resolver->binaries =
+		(struct mapped_binaries){ profile, processes, resolver->origin == MADE_HERE };
 }
 
 void resolver_deinit(struct resolver *resolver)
 {
 	process_jit_deinit(&resolver->jit);
+	mapped_binaries_deinit(&resolver->binaries);
 	pair_table_deinit(&resolver->address_keys);
 	VECTOR_DEINIT(&resolver->addresses);
 	pair_table_deinit(&resolver->function_keys);
@@ -91,13 +94,17 @@ static void open_kernel(struct resolver *resolver)
 	CLEANUP(error_destroy_at) struct error *error = NULL;
 	const char *noted = notes_get(&resolver->recording->header.notes, NOTE_KERNEL);
 	struct build_id id = text ? text->record.build_id : (struct build_id){ 0 };
+	const char *folder = resolver->profile->folder.path;
+	AUTO_FREE char *copy = folder ? path_join(folder, FOLDER_KERNEL_SYMBOLS) : NULL;
 	struct build_id running;
 
 	/* A recording that was not finished has the kernel's build id only in its notes. */
 	if (!id.size && noted && kernel_build_id(&running) &&
 	    strcmp(noted, build_id_format(&running).text) == 0)
 		id = running;
-	if (!text)
+	if (copy && path_is_regular_file(copy))
+		error = kernel_open_copy(copy, &resolver->kernel);
+	else if (!text)
 		error = error_new(
 			"the recording does not say where the kernel was; record as root, or with kernel.kptr_restrict=0");
 	else if (!id.size && (noted || resolver->origin == MADE_ELSEWHERE ||
@@ -135,28 +142,12 @@ static struct place find_in_kernel(struct resolver *resolver, const struct mappi
 		       resolver->kernel_problem ?: "the kernel has no symbol there");
 }
 
-/* Without a build id, this machine's file of that name may be any other build. */
-static bool is_identified(const struct resolver *resolver, const struct map_record *map)
-{
-	struct stat status;
-
-	return map->build_id.size || resolver->origin == MADE_HERE ||
-	       (map->inode && stat(map->path, &status) == 0 && status.st_ino == map->inode);
-}
-
-static struct place find_in_file(struct resolver *resolver, const struct map_record *map,
+static struct place find_in_file(struct resolver *resolver, const struct mapping *mapping,
 				 uint64_t address)
 {
+	const struct map_record *map = &mapping->record;
 	uint64_t offset = address - map->start + map->offset;
-
-	if (!is_identified(resolver, map))
-		return unnamed(
-			resolver,
-			profile_named_object(resolver->profile, OBJECT_UNKNOWN,
-					     path_basename(map->path)),
-			offset,
-			"the recording has no build id for the file, and may be from another machine");
-	struct object *object = profile_native_object(resolver->profile, map->path, &map->build_id);
+	struct object *object = mapped_binary_find(&resolver->binaries, mapping);
 	struct binary *binary = object->binary;
 	const struct symbol *symbol = NULL;
 
@@ -206,7 +197,7 @@ static struct place find_in_process(struct resolver *resolver, struct image *ima
 	struct place native = { 0 };
 
 	if (is_file)
-		native = find_in_file(resolver, &mapping->record, address);
+		native = find_in_file(resolver, mapping, address);
 	if (is_file && !native.function->problem)
 		return native;
 	/* Some runtimes run their code from a file that is no ELF file. */
@@ -219,7 +210,7 @@ static struct place find_in_process(struct resolver *resolver, struct image *ima
 	if (is_file)
 		return native;
 	if (mapping && mapping->kind == MAPPING_INJECTED)
-		return find_in_file(resolver, &mapping->record, address);
+		return find_in_file(resolver, mapping, address);
 	struct object *object = profile_named_object(resolver->profile, OBJECT_UNKNOWN,
 						     mapping ? "[anon]" : UNKNOWN_NAME);
 

@@ -2,6 +2,7 @@
 /* Turns a recording's addresses into a profile's locations, naming each distinct one once. */
 #pragma once
 
+#include "profile/mapped_binary.h"
 #include "profile/process_jit.h"
 
 struct resolver {
@@ -10,6 +11,7 @@ struct resolver {
 	struct processes *processes;
 	struct process_jit jit;
 	enum origin { MADE_HERE, MADE_ELSEWHERE, MADE_ANYWHERE } origin;
+	struct mapped_binaries binaries;
 
 	struct pair_table address_keys;
 	VECTOR(struct resolved_address) addresses;

@@ -22,3 +22,7 @@ perfcy_libperfcy_a_SOURCES += %D%/erlang_probe.c %D%/erlang_probe.h
 perfcy_libperfcy_a_SOURCES += %D%/runtime_switches.c %D%/runtime_switches.h
 perfcy_libperfcy_a_SOURCES += %D%/runtimes.c %D%/runtimes.h
 perfcy_libperfcy_a_SOURCES += %D%/clock_meter.c %D%/clock_meter.h
+perfcy_libperfcy_a_SOURCES += %D%/jit_keeper.c %D%/jit_keeper.h
+perfcy_libperfcy_a_SOURCES += %D%/held_binaries.c %D%/held_binaries.h
+perfcy_libperfcy_a_SOURCES += %D%/orphans.c %D%/orphans.h
+perfcy_libperfcy_a_SOURCES += %D%/kept_file.c %D%/kept_file.h

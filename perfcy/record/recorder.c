@@ -14,6 +14,8 @@
 
 /* How much a recorder that is killed can lose. */
 #define FLUSH_MILLISECONDS 100
+/* Soon after a process starts or maps something, so that its files are caught while they last. */
+#define SHORTEST_WAIT_MILLISECONDS 10
 #define GRACE_MILLISECONDS 2000
 #define GRACE_STEP_MILLISECONDS 10
 
@@ -43,7 +45,6 @@ static void catch_signals(void)
 			signal(SIGHUP, SIG_IGN); /* under nohup */
 	}
 	sigaction(SIGCHLD, &action, NULL);
-	signal(SIGXFSZ, SIG_IGN);
 }
 
 static bool samples_the_command(const struct recorder *recorder)
@@ -129,13 +130,66 @@ static struct error *measure_clock(struct recorder *recorder)
 	return writer_update_notes(&recorder->writer, &recorder->header);
 }
 
-static struct error *put_file_in_place(struct recorder *recorder)
+static void note_time_of_day(struct recorder *recorder)
 {
-	TRY(keep_as_old(recorder->path));
-	if (rename(recorder->file.temporary_path, recorder->path) < 0)
-		return error_errno(errno, "cannot write %s", recorder->path);
-	free(TAKE(recorder->file.temporary_path));
-	return NULL;
+	struct timespec now;
+	/* In this order, a file is never taken for newer than it is. */
+	uint64_t before = monotonic_now();
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	recorder->keeper = (struct jit_keeper){ &recorder->folder, &recorder->warnings,
+						nanoseconds_of(now) - (int64_t)before };
+	AUTO_FREE char *text = xasprintf("%" PRId64, recorder->keeper.wall_offset);
+
+	notes_set(&recorder->header.notes, NOTE_CLOCK, text);
+}
+
+static int64_t wall_time(const struct recorder *recorder, uint64_t time)
+{
+	return (int64_t)(time ?: monotonic_now()) + recorder->keeper.wall_offset;
+}
+
+struct change {
+	uint64_t time;
+	const char *bytes;
+};
+
+static int compare_changes(const void *first, const void *second)
+{
+	const struct change *a = first;
+	const struct change *b = second;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->bytes, b->bytes);
+}
+
+/* Takes hold of the files that the unwritten records name. Says whether there were any such. */
+static bool follow_changes(struct recorder *recorder)
+{
+	const struct buffer *pending = &recorder->writer.pending;
+	AUTO_VECTOR(struct change) changes = { 0 };
+	struct record record;
+	struct map_record map;
+	struct task_record task;
+
+	for (size_t at = 0; at < pending->size; at += record.size) {
+		record = record_at(pending->data + at);
+		if (record.type == PERF_RECORD_MMAP2 || task_record_parse(&record, &task))
+			VECTOR_PUSH(&changes,
+				    (struct change){ record_time(&recorder->header, &record),
+						     pending->data + at });
+	}
+	/* Each CPU has a ring of its own. */
+	VECTOR_SORT(&changes, compare_changes);
+	VECTOR_FOR_EACH (change, &changes) {
+		record = record_at(change->bytes);
+		jit_keeper_see(&recorder->keeper, &record, change->time);
+		if (map_record_parse(&record, &map))
+			held_binaries_see(&recorder->held, &map, wall_time(recorder, change->time));
+		else if (recorder->launched_pid && record.type == PERF_RECORD_FORK &&
+			 task_record_parse(&record, &task) && task.pid == task.tid)
+			orphan_watch_add(&recorder->orphans, task.pid);
+	}
+	return changes.count;
 }
 
 struct error *recorder_open(struct recorder *recorder)
@@ -143,11 +197,14 @@ struct error *recorder_open(struct recorder *recorder)
 	PHASE("open events");
 	clock_gettime(CLOCK_REALTIME_COARSE, &recorder->started);
 	VECTOR_PUSH(&recorder->settings, NULL);
+	note_time_of_day(recorder);
+	orphan_watch_start(&recorder->orphans, recorder->path, recorder->say_last_words);
 	/* Before the events, because libperf's descriptors are not closed on exec. */
 	if (recorder->command)
 		TRY(child_fork(&recorder->child, recorder->command, recorder->settings.items));
 	if (samples_the_command(recorder))
 		recorder->target.waiting_child = recorder->launched_pid = recorder->child.pid;
+	orphan_watch_add(&recorder->orphans, recorder->child.pid);
 	catch_signals();
 	TRY(sampler_open(&recorder->sampler, &recorder->sampling, &recorder->target,
 			 &recorder->header, &recorder->warnings));
@@ -160,6 +217,7 @@ struct error *recorder_open(struct recorder *recorder)
 	if (!recorder->launched_pid)
 		sampler_enable(&recorder->sampler);
 	describe_what_runs(recorder);
+	follow_changes(recorder);
 	return writer_flush(&recorder->writer);
 }
 
@@ -168,7 +226,8 @@ struct error *recorder_start(struct recorder *recorder)
 	recorder->first_wanted_time = recorder->delay ? monotonic_now() + recorder->delay : 0;
 	if (recorder->command)
 		TRY(child_release(&recorder->child));
-	return put_file_in_place(recorder);
+	TRY(keep_as_old(recorder->path));
+	return output_file_publish(&recorder->file);
 }
 
 /* The kernel gives none before 5.12, nor for a file whose first page is not in memory. */
@@ -182,7 +241,9 @@ static void take_build_id(struct recorder *recorder, void *bytes)
 		return;
 	if (map.build_id.size) {
 		seen_binaries_add(&recorder->binaries, map.path, &map.build_id);
-	} else if (mapped_build_id(&map, &id)) {
+	} else if (mapped_build_id(&map,
+				   wall_time(recorder, record_time(&recorder->header, &record)),
+				   &id)) {
 		map_record_set_build_id(bytes, &id);
 		seen_binaries_add(&recorder->binaries, map.path, &id);
 	} else {
@@ -212,9 +273,10 @@ static void take_record(void *context, const void *bytes)
 		take_build_id(recorder, pending->data + pending->size - record.size);
 }
 
-static struct error *move_records(struct recorder *recorder)
+static struct error *move_records(struct recorder *recorder, bool *has_changes)
 {
 	sampler_drain(&recorder->sampler, take_record, recorder);
+	*has_changes = follow_changes(recorder);
 	if (recorder->writer.pending.size)
 		finished_round_write(&recorder->writer.pending);
 	return writer_flush(&recorder->writer);
@@ -222,15 +284,20 @@ static struct error *move_records(struct recorder *recorder)
 
 static struct error *follow(struct recorder *recorder)
 {
-	while (!stop_signal && !(recorder->command && child_wait(&recorder->child, false))) {
-		sampler_wait(&recorder->sampler, FLUSH_MILLISECONDS);
-		TRY(move_records(recorder));
-		if (!sampler_has_threads(&recorder->sampler))
+	bool has_changes = true;
+
+	for (int wait = 0; !stop_signal;) {
+		wait = has_changes ? SHORTEST_WAIT_MILLISECONDS : MIN(2 * wait, FLUSH_MILLISECONDS);
+		sampler_wait(&recorder->sampler, wait);
+		TRY(move_records(recorder, &has_changes));
+		if ((recorder->command && child_wait(&recorder->child, false)) ||
+		    !sampler_has_threads(&recorder->sampler))
 			break;
 		TRY(measure_clock(recorder));
+		jit_keeper_tend(&recorder->keeper, monotonic_now());
 	}
 	sampler_disable(&recorder->sampler);
-	TRY(move_records(recorder));
+	TRY(move_records(recorder, &has_changes));
 	seen_binaries_list(&recorder->binaries, &recorder->header);
 	return writer_end(&recorder->writer, &recorder->header);
 }
@@ -295,11 +362,16 @@ void recorder_await_command(struct recorder *recorder)
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (recorder->child.pid)
 		end_command(recorder);
+	orphan_watch_deinit(&recorder->orphans);
+	jit_keeper_finish(&recorder->keeper);
 }
 
 void recorder_deinit(struct recorder *recorder)
 {
 	child_deinit(&recorder->child);
+	orphan_watch_deinit(&recorder->orphans);
+	jit_keeper_deinit(&recorder->keeper);
+	held_binaries_deinit(&recorder->held);
 	sampler_close(&recorder->sampler);
 	clock_meter_deinit(&recorder->clock);
 	event_list_deinit(&recorder->sampling.events);

@@ -10,6 +10,9 @@
 #include "record/host_header.h"
 #include "record/sampler.h"
 
+#include "record/held_binaries.h"
+#include "record/jit_keeper.h"
+#include "record/orphans.h"
 #include <time.h>
 
 /* Set what is above the line and leave the rest zero. recorder_deinit() frees all of it. */
@@ -22,6 +25,7 @@ struct recorder {
 	char *const *command_line; /* perfcy's own, for the header */
 	VECTOR(char *) settings; /* "NAME=value" for the command; added to until recorder_open() */
 	bool omits_speed_probe;
+	void (*say_last_words)(const char *text); /* from another process, if we are killed */
 	/* ---- */
 	struct warnings warnings;
 	struct jit_folder folder;
@@ -35,6 +39,9 @@ struct recorder {
 	struct writer writer;
 	struct seen_binaries binaries;
 	uint64_t first_wanted_time;
+	struct jit_keeper keeper;
+	struct held_binaries held;
+	struct orphan_watch orphans;
 };
 
 /* Makes the recording's folder, which the command's JITs can be told to write to. */
@@ -48,6 +55,6 @@ MUST_CHECK struct error *recorder_start(struct recorder *recorder);
  * the file. After a failure the file holds what came before, and the command still runs.
  */
 MUST_CHECK struct error *recorder_run(struct recorder *recorder);
-/* Waits for the command; after a signal, first sees to it that it ends. */
+/* Waits for the command, ending it after a signal, and completes the copies of its JIT files. */
 void recorder_await_command(struct recorder *recorder);
 void recorder_deinit(struct recorder *recorder);

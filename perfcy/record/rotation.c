@@ -31,33 +31,42 @@ static bool is_still_used(const char *beside, const char *name)
 	return false;
 }
 
-/* The name comes from a file, so only a folder of our own under FILE.jit is ever removed. */
-static void remove_folder(const char *path, const char *name)
+char *own_folder_name(const char *path)
 {
-	CLEANUP(jit_folder_deinit) struct jit_folder folder = { 0 };
-	AUTO_FREE char *outer = xasprintf("%s.jit", path);
-	AUTO_FREE char *inner = path_join(outer, name);
 	struct stat status;
 
-	if (lstat(outer, &status) < 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-	    lstat(inner, &status) < 0)
-		return;
+	return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() ?
+		       folder_name_of(path) :
+		       NULL;
+}
+
+/* The name comes from a file, so only a folder of our own under FILE.jit is ever removed. */
+void remove_unused_folder(const char *path, const char *name)
+{
+	CLEANUP(jit_folder_deinit) struct jit_folder folder = { 0 };
+	AUTO_FREE char *inner = name ? xasprintf("%s.jit/%s", path, name) : NULL;
+	struct stat named;
+	struct stat found;
+
 	jit_folder_init(&folder, path, name);
-	if (!folder.path || is_still_used(folder.beside, name))
+	if (!inner || !jit_folder_is_own(&folder) || lstat(inner, &named) < 0 ||
+	    lstat(folder.path, &found) < 0 || !is_same_inode(&named, &found) ||
+	    is_still_used(folder.beside, name))
 		return;
-	remove_tree(inner);
+	AUTO_FREE char *outer = path_dirname(folder.path);
+
+	remove_tree(folder.path);
 	rmdir(outer);
 }
 
 struct error *keep_as_old(const char *path)
 {
 	AUTO_FREE char *old_path = xasprintf("%s.old", path);
-	AUTO_FREE char *leaving = folder_name_of(old_path);
+	AUTO_FREE char *leaving = own_folder_name(old_path);
 
 	if (rename(path, old_path) < 0)
 		return errno == ENOENT ? NULL :
 					 error_errno(errno, "cannot keep %s as %s", path, old_path);
-	if (leaving)
-		remove_folder(path, leaving);
+	remove_unused_folder(path, leaving);
 	return NULL;
 }

@@ -29,8 +29,9 @@ const char *line_text(struct profile *profile, struct source_line line)
 
 	while (length < text.length && length && (text.text[length] & 0xc0) == 0x80)
 		length--;
-	char *copy = arena_printf(&profile->arena, "%.*s%s", (int)length, text.text,
-				  length < text.length ? "..." : "");
+	char *copy = arena_printf(&profile->arena, "%s%.*s%s",
+				  line.file->is_newer_than_code ? NEWER_SOURCE_MARK : "",
+				  (int)length, text.text, length < text.length ? "..." : "");
 
 	for (char *tab = copy; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
@@ -188,7 +189,8 @@ static void describe_loop(struct row_fields *fields, uint32_t location)
 	bool is_shown = !fields->measurements;
 
 	if (is_shown)
-		add_real(fields, "modelled", "Est. cycles/iter.", loop, loop ? loop->estimate.cycles : 0);
+		add_real(fields, "modelled", "Est. cycles/iter.", loop,
+			 loop ? loop->estimate.cycles : 0);
 	add_text(fields, "bound", is_shown ? "Bound" : NULL, loop ? loop->estimate.why : NULL);
 	add_count(fields, "depth", is_shown ? "Depth" : NULL, loop, loop ? loop->depth : 0);
 	describe_start(fields, "loop", "Loop", location, listing,
@@ -267,8 +269,9 @@ static void describe_measurement(struct row_fields *fields, uint32_t location)
 	struct measurement found = row_measurement(fields->measurements, location);
 	bool is_loop = grouping_has(fields->grouping, KEY_LOOP);
 
-	add_count(fields, is_loop ? "iterations" : "executions", is_loop ? "Iterations" : "Executions",
-		  found.has_executions, llround(found.executions));
+	add_count(fields, is_loop ? "iterations" : "executions",
+		  is_loop ? "Iterations" : "Executions", found.has_executions,
+		  llround(found.executions));
 	add_real(fields, "measured", "Measured", found.has_figures, found.measured);
 	add_real(fields, "modelled", "Modelled", found.has_executions, found.modelled);
 	VECTOR_PUSH(&fields->fields, (struct field){ "could_win", "To win", FIELD_PERCENT,

@@ -25,3 +25,9 @@ def mock_pmu(tmp_path_factory):
     library = compile_c("mock_pmu.c", tmp_path_factory.mktemp("mock") / "mock.so",
                         "-D_GNU_SOURCE", "-shared", "-fPIC")
     return {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+@pytest.fixture(scope="session")
+def steps(tmp_path_factory):
+    """A JIT that does what its arguments say."""
+    return compile_c("steps.c", tmp_path_factory.mktemp("steps") / "steps")

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/guarded.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <unistd.h>
+
+#define MOST_LINKS 40
+#define NO_GROUP 65534
+
+struct walk {
+	bool wants_folder;
+	bool makes_folders;
+	int links_left;
+	int at; /* the folder reached so far */
+	char *path;
+	char *rest; /* of the path */
+};
+
+static int move_to(struct walk *walk, int folder)
+{
+	if (folder < 0)
+		return errno;
+	close_descriptor_at(&walk->at);
+	walk->at = folder;
+	return 0;
+}
+
+static int start_from(const char *path)
+{
+	return open(path[0] == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int follow(struct walk *walk, int link, const struct stat *status)
+{
+	char target[PATH_MAX];
+
+	if (walk->links_left-- <= 0 || (geteuid() == 0 && status->st_uid != 0))
+		return ELOOP;
+	ssize_t length = readlinkat(link, "", target, sizeof(target));
+
+	if (length <= 0)
+		return ENOENT;
+	char *path = xasprintf("%.*s/%s", (int)length, target, walk->rest);
+
+	free(walk->path);
+	walk->rest = walk->path = path;
+	return path[0] == '/' ? move_to(walk, start_from(path)) : 0;
+}
+
+static int open_regular(const struct walk *walk, const char *name, int *file)
+{
+	struct stat status;
+
+	*file = openat(walk->at, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (*file < 0)
+		return errno;
+	if (fstat(*file, &status) == 0 && S_ISREG(status.st_mode))
+		return 0;
+	close(*file);
+	*file = -1;
+	return ENODEV;
+}
+
+/* Gives an errno or 0, and sets *file if this step was the last. */
+static int step(struct walk *walk, int *file)
+{
+	size_t length = strcspn(walk->rest, "/");
+	AUTO_FREE char *name = xstrndup(walk->rest, length);
+	struct stat status;
+
+	walk->rest += length + strspn(walk->rest + length, "/");
+	if (!length)
+		return 0;
+	if (walk->makes_folders && fstatat(walk->at, name, &status, AT_SYMLINK_NOFOLLOW) < 0 &&
+	    mkdirat(walk->at, name, 0700) < 0 && errno != EEXIST)
+		return errno;
+	CLEANUP(close_descriptor_at)
+	int next = openat(walk->at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	if (next < 0 || fstat(next, &status) < 0)
+		return errno;
+	if (S_ISLNK(status.st_mode))
+		return follow(walk, next, &status);
+	if (S_ISDIR(status.st_mode))
+		return move_to(walk, fcntl(next, F_DUPFD_CLOEXEC, 0));
+	if (*walk->rest || walk->wants_folder)
+		return ENOTDIR;
+	return S_ISREG(status.st_mode) ? open_regular(walk, name, file) : ENODEV;
+}
+
+static int walk_from(int start, const char *path, struct walk walk)
+{
+	int file = -1;
+	int failure = 0;
+
+	if (start < 0)
+		return -1;
+	walk.at = start;
+	walk.rest = walk.path = xstrdup(path);
+	while (!failure && file < 0 && *walk.rest)
+		failure = step(&walk, &file);
+	free(walk.path);
+	if (!failure && walk.wants_folder)
+		return walk.at;
+	close(walk.at);
+	errno = failure ?: EISDIR;
+	return file;
+}
+
+int guarded_open_file(const char *path)
+{
+	return walk_from(start_from(path), path, (struct walk){ .links_left = MOST_LINKS });
+}
+
+int guarded_open_folder(const char *path)
+{
+	return walk_from(start_from(path), path, (struct walk){ true, false, MOST_LINKS });
+}
+
+int guarded_make_folder(const char *path)
+{
+	return walk_from(start_from(path), path, (struct walk){ true, true, MOST_LINKS });
+}
+
+int open_file_beneath(int root, const char *path)
+{
+	return walk_from(fcntl(root, F_DUPFD_CLOEXEC, 0), path, (struct walk){ 0 });
+}
+
+int open_folder_beneath(int root, const char *path)
+{
+	return walk_from(fcntl(root, F_DUPFD_CLOEXEC, 0), path, (struct walk){ true });
+}
+
+struct error *guarded_failure(int number, const char *path)
+{
+	if (number == ELOOP)
+		return error_new("%s leads through a symbolic link that is not safe to follow",
+				 path);
+	if (number == EISDIR)
+		return error_new("%s is a folder, not a file", path);
+	if (number == ENODEV)
+		return error_new("%s is not a regular file", path);
+	return error_errno(number, "cannot open %s", path);
+}
+
+bool is_readable_by(const char *path, unsigned user)
+{
+	if (geteuid() != 0 || user == 0)
+		return true;
+	const struct passwd *account = getpwuid(user);
+	int group = setfsgid(account ? account->pw_gid : NO_GROUP);
+
+	setfsuid(user);
+	CLEANUP(close_descriptor_at) int file = guarded_open_file(path);
+
+	setfsuid(0);
+	setfsgid(group);
+	return file >= 0;
+}

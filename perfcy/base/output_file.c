@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+#include "base/guarded.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *next_temporary_name(struct output_file *file)
+{
+	static unsigned attempt;
+
+	free(file->temporary_path);
+	AUTO_FREE char *folder = path_dirname(file->path);
+
+	file->temporary_path = xasprintf("%s/%.200s.%d-%u.tmp", folder, path_basename(file->path),
+					 getpid(), attempt++);
+	return path_basename(file->temporary_path);
+}
+
+/* A file without a name leaves nothing behind if we are killed, but only /proc can give it one. */
+static int create_temporary(struct output_file *file, int folder, mode_t mode)
+{
+	if (folder < 0)
+		return -1;
+	int descriptor = access("/proc/self/fd", F_OK) == 0 ?
+				 openat(folder, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode) :
+				 -1;
+
+	file->folder = folder;
+	file->is_nameless = true;
+	next_temporary_name(file);
+	while (descriptor < 0) {
+		descriptor = openat(folder, next_temporary_name(file),
+				    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		file->is_nameless = descriptor < 0;
+		if (errno != EEXIST)
+			break;
+	}
+	return descriptor;
+}
+
+static struct error *begin(struct output_file *file, int descriptor)
+{
+	if (descriptor < 0) {
+		struct error *error = errno == ELOOP ?
+					      guarded_failure(ELOOP, file->path) :
+					      error_errno(errno, "cannot write %s", file->path);
+
+		output_file_deinit(file);
+		return error;
+	}
+	file->stream = fdopen(descriptor, "w");
+	if (!file->stream)
+		memory_exhausted();
+	return NULL;
+}
+
+/* Another user's link is replaced like any file, wherever it leads. */
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status) < 0 ||
+	    (S_ISLNK(status.st_mode) && geteuid() == 0 && status.st_uid != 0))
+		return false;
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+struct error *output_file_open(struct output_file *file, const char *path, mode_t mode)
+{
+	AUTO_FREE char *folder = path_dirname(path);
+
+	*file = (struct output_file){ .path = xstrdup(path) };
+	if (strcmp(path, "-") == 0)
+		return begin(file, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+	if (is_stream(path))
+		return begin(file, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
+	return begin(file,
+		     create_temporary(file, open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC), mode));
+}
+
+struct error *output_file_open_private(struct output_file *file, const char *path)
+{
+	AUTO_FREE char *folder = path_dirname(path);
+
+	*file = (struct output_file){ .path = xstrdup(path) };
+	return begin(file, create_temporary(file, guarded_make_folder(folder), 0600));
+}
+
+static bool give_temporary_name(struct output_file *file)
+{
+	AUTO_FREE char *handle = xasprintf("/proc/self/fd/%d", fileno(file->stream));
+
+	while (file->is_nameless) {
+		if (linkat(AT_FDCWD, handle, file->folder, next_temporary_name(file),
+			   AT_SYMLINK_FOLLOW) == 0)
+			file->is_nameless = false;
+		else if (errno != EEXIST)
+			return false;
+	}
+	return true;
+}
+
+static struct error *take_name(struct output_file *file)
+{
+	if (!file->temporary_path)
+		return NULL;
+	if (renameat(file->folder, path_basename(file->temporary_path), file->folder,
+		     path_basename(file->path)) < 0)
+		return error_errno(errno, "cannot write %s", file->path);
+	free(TAKE(file->temporary_path));
+	close(file->folder);
+	return NULL;
+}
+
+struct error *output_file_publish(struct output_file *file)
+{
+	if (!give_temporary_name(file))
+		return error_errno(errno, "cannot write %s", file->path);
+	return take_name(file);
+}
+
+struct error *output_file_commit(struct output_file *file)
+{
+	if (fflush(file->stream) != 0 || ferror(file->stream) || !give_temporary_name(file) ||
+	    fclose(TAKE(file->stream)) != 0)
+		return error_errno(errno ? errno : EIO, "cannot write %s", file->path);
+	return take_name(file);
+}
+
+struct error *output_file_commit_dated(struct output_file *file, struct timespec modified)
+{
+	if (fflush(file->stream) == 0)
+		futimens(fileno(file->stream), (struct timespec[]){ modified, modified });
+	return output_file_commit(file);
+}
+
+void output_file_deinit(struct output_file *file)
+{
+	if (file->stream)
+		fclose(file->stream);
+	if (file->temporary_path && !file->is_nameless)
+		unlinkat(file->folder, path_basename(file->temporary_path), 0);
+	if (file->temporary_path)
+		close(file->folder);
+	free(file->temporary_path);
+	free(file->path);
+	*file = (struct output_file){ 0 };
+}
+
+static struct error *fill(struct output_file *file, const void *data, size_t size)
+{
+	if (size)
+		fwrite(data, 1, size, file->stream);
+	return output_file_commit(file);
+}
+
+struct error *write_file(const char *path, const void *data, size_t size, mode_t mode)
+{
+	CLEANUP(output_file_deinit) struct output_file file = { 0 };
+
+	TRY(output_file_open(&file, path, mode));
+	return fill(&file, data, size);
+}
+
+struct error *write_private_file(const char *path, const void *data, size_t size)
+{
+	CLEANUP(output_file_deinit) struct output_file file = { 0 };
+
+	TRY(output_file_open_private(&file, path));
+	return fill(&file, data, size);
+}
+
+int copy_range(int source, int target, uint64_t *offset, uint64_t most)
+{
+	char block[65536];
+
+	if (lseek(target, *offset, SEEK_SET) < 0)
+		return errno;
+	while (most) {
+		ssize_t size =
+			TEMP_FAILURE_RETRY(pread(source, block, MIN(sizeof(block), most), *offset));
+
+		if (size <= 0)
+			return size ? errno : 0;
+		int failure = write_fully(target, block, size);
+
+		if (failure)
+			return failure;
+		*offset += size;
+		most -= size;
+	}
+	return 0;
+}
+
+struct error *copy_to_private_file(int source, const char *path)
+{
+	CLEANUP(output_file_deinit) struct output_file file = { 0 };
+	uint64_t offset = 0;
+	struct stat status;
+
+	TRY(output_file_open_private(&file, path));
+	/* Only what is there now: its writer may go on for ever. */
+	int failure = fstat(source, &status) < 0 ?
+			      errno :
+			      copy_range(source, fileno(file.stream), &offset, status.st_size);
+
+	if (failure)
+		return error_errno(failure, "cannot write %s", path);
+	return output_file_commit_dated(&file, status.st_mtim);
+}

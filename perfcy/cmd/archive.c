@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "cmd/reading.h"
+#include "finish/archive_writer.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const char *output;
+static bool is_quiet;
+
+static const struct flag flags[] = {
+	{ "input", 'i', "FILE", "read FILE, or - for standard input (default: perf.data)",
+	  .text = &reading.input },
+	{ "output", 'o', "FILE", "write the archive to FILE, or - for standard output",
+	  .text = &output },
+	{ "quiet", 'q', NULL, "print only warnings and errors", .is_set = &is_quiet },
+	{ 0 },
+};
+
+static void summarise(const struct archived *archived)
+{
+	say("%s (%.1f MB) has the profile, %zu binar%s, %zu debug file%s, %zu source file%s, %zu JIT file%s and %zu kernel symbol%s",
+	    output, (double)archived->bytes / 1e6, archived->binaries,
+	    archived->binaries == 1 ? "y" : "ies", archived->debug_files,
+	    plural(archived->debug_files), archived->sources, plural(archived->sources),
+	    archived->runtime_files, plural(archived->runtime_files), archived->kernel_symbols,
+	    plural(archived->kernel_symbols));
+}
+
+static struct error *run(struct call *call)
+{
+	CLEANUP(profile_destroy_at) struct profile *profile = NULL;
+	CLEANUP(input_file_deinit) struct input_file input = { 0 };
+	struct archived archived;
+	struct stat status;
+
+	if (!output)
+		return error_usage("give the archive's name with -o FILE");
+	if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+		return error_usage("an archive is not for a terminal; give -o FILE");
+	reading.load.stacks = STACKS_BY_ADDRESS;
+	reading.load.keeps_input = &input;
+	TRY(reading_load(NULL, &profile));
+	if (stat(output, &status) == 0 && is_same_inode(&status, &input.status))
+		return error_usage("%s is the profile itself; give the archive another name",
+				   output);
+	struct error *error = archive_profile(profile, &input, output, &archived);
+
+	say_warnings(&profile->warnings);
+	if (!error && !is_quiet)
+		summarise(&archived);
+	return error;
+}
+
+const struct command archive_command = {
+	.name = "archive",
+	.summary = "pack a profile with its binaries and source, to read anywhere",
+	.usage = "[FLAGS] -o FILE",
+	.description =
+		"Writes one file that holds a recording or count file, its JIT files, the sampled\n"
+		"binaries with their debug information, kernel symbols and source. Every command\n"
+		"that reads a profile reads an archive, on a machine that has none of them.\n",
+	.examples = "perfcy archive -o run.tar.zst\n"
+		    "perfcy annotate -i run.tar.zst\n"
+		    "perfcy inject -i run.tar.zst -o perf.data && perf report\n",
+	.flags = flags,
+	.run = run,
+};

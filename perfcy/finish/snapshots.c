@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "finish/snapshots.h"
+
+#include "base/guarded.h"
+
+#include <errno.h>
+
+bool may_copy_for(struct profile *profile, unsigned author, const char *path)
+{
+	unsigned users[] = { author, profile->author };
+
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
+		if (is_readable_by(path, users[i]))
+			continue;
+		warnings_add(&profile->warnings,
+			     "%s was not copied: user %u, whose files name it, cannot read it",
+			     path, users[i]);
+		return false;
+	}
+	return true;
+}
+
+static int open_in_container(int root, const char *name, unsigned author)
+{
+	int file = open_file_beneath(root, name);
+	struct stat status;
+
+	if (file < 0 || !author ||
+	    (fstat(file, &status) == 0 && (status.st_uid == author || status.st_mode & S_IROTH)))
+		return file;
+	close_descriptor_at(&file);
+	return -1;
+}
+
+static struct error *snapshot(struct profile *profile, const struct object *object, int root,
+			      const char *name)
+{
+	const struct jit_folder *folder = &profile->folder;
+	AUTO_FREE char *path = jit_folder_find(folder, object->writer, name);
+	bool is_inside = root >= 0 && name[0] == '/' && !is_runtime_file(name);
+	CLEANUP(close_descriptor_at) int source = -1;
+
+	if (!is_inside && (!path || jit_folder_holds(folder, path)))
+		return NULL;
+	if (is_inside)
+		source = open_in_container(root, name, object->author);
+	else if (may_copy_for(profile, object->author, path) &&
+		 (source = guarded_open_file(path)) < 0)
+		return guarded_failure(errno, path);
+	AUTO_FREE char *place =
+		jit_folder_source_place(folder, is_inside || source < 0 ? object->writer : 0, name);
+
+	/* An empty copy keeps another file of that name from standing in for it. */
+	return source < 0 ? write_private_file(place, "", 0) : copy_to_private_file(source, place);
+}
+
+void snapshot_sources(struct profile *profile, const struct jit_keeper *keeper)
+{
+	CLEANUP(string_table_deinit) struct string_table seen = { 0 };
+
+	VECTOR_FOR_EACH (function, &profile->functions) {
+		const struct object *object = (*function)->object;
+		size_t count = 0;
+		const struct jit_line *lines =
+			(*function)->jit ? jit_code_lines(object->jit, (*function)->jit, &count) :
+					   NULL;
+
+		for (size_t i = 0; i < count; i++) {
+			if (!lines[i].file || (i && lines[i].file == lines[i - 1].file))
+				continue;
+			AUTO_FREE char *key = xasprintf("%u %s", object->writer, lines[i].file);
+			size_t known = seen.keys.count;
+
+			if (string_table_intern(&seen, key, strlen(key)) == known)
+				warnings_absorb(
+					&profile->warnings,
+					snapshot(profile, object,
+						 jit_keeper_facts(keeper, object->writer).root,
+						 lines[i].file));
+		}
+	}
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+
+/* Processes in different containers may give one name to different files. */
+static struct source_file *file_at(struct profile *profile, const char *name, char *path)
+{
+	AUTO_FREE char *key = xasprintf("%zu %s%s", strlen(name), name, path ?: "");
+	uint32_t index = string_table_intern(&profile->source_names, key, strlen(key));
+	struct stat status;
+
+	if (index < profile->source_files.count) {
+		free(path);
+		return profile->source_files.items[index];
+	}
+	struct source_file *file = ARENA_NEW(&profile->arena, struct source_file);
+
+	*file = (struct source_file){ profile_text(profile, name), path, index };
+	if (path && stat(path, &status) == 0 && status.st_size)
+		file->modified = nanoseconds_of(status.st_mtim);
+	return *VECTOR_PUSH(&profile->source_files, file);
+}
+
+struct source_file *profile_source_file(struct profile *profile, uint32_t writer, const char *name)
+{
+	AUTO_FREE char *key = xasprintf("%u %s", writer, name);
+	uint32_t index = string_table_intern(&profile->source_keys, key, strlen(key));
+
+	if (index == profile->keyed_sources.count)
+		VECTOR_PUSH(
+			&profile->keyed_sources,
+			file_at(profile, name, jit_folder_find(&profile->folder, writer, name)));
+	return profile->keyed_sources.items[index];
+}
+
+/* In nanoseconds since 1970; 0 if it is not known. */
+static int64_t time_of_compiling(const struct function *function)
+{
+	const struct object *object = function->object;
+
+	if (object->binary)
+		return nanoseconds_of(binary_own_file(object->binary).status.st_mtim);
+	if (function->jit && object->wall_offset)
+		return (int64_t)(function->jit->time + (uint64_t)object->wall_offset);
+	return object->wall_end;
+}
+
+struct source_file *profile_source_of(struct profile *profile, const struct function *function,
+				      const char *name)
+{
+	const struct object *object = function->object;
+	struct source_file *file =
+		profile_source_file(profile, object->writer ?: object->pid, name);
+	int64_t compiled = time_of_compiling(function->inlined_into ?: function);
+
+	/* A runtime adds to its own listings for as long as it runs. */
+	if (file->is_newer_than_code || compiled <= 0 || file->modified <= compiled ||
+	    is_runtime_file(name))
+		return file;
+	file->is_newer_than_code = true;
+	warnings_add(
+		&profile->warnings,
+		"the source %s is newer than the code in %s, so its lines may not be those that ran",
+		name, object->name);
+	return file;
+}

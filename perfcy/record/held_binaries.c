@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/held_binaries.h"
+
+#include "code/binary.h"
+#include "code/processes.h"
+#include "record/running.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+static char *key_of(const struct map_record *map)
+{
+	if (map->build_id.size)
+		return xasprintf("%s %s", build_id_format(&map->build_id).text, map->path);
+	return xasprintf("%" PRIu64 "-%u %s", map->inode, map->generation, map->path);
+}
+
+/* JIT files, and finishing, need descriptors too. */
+static bool has_room(const struct held_binaries *held)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && held->open_count < limit.rlim_cur / 4;
+}
+
+void held_binaries_see(struct held_binaries *held, const struct map_record *map, int64_t mapped_at)
+{
+	if (mapping_kind_of(map->path) != MAPPING_FILE)
+		return;
+	AUTO_FREE char *key = key_of(map);
+	uint32_t index = string_table_intern(&held->keys, key, strlen(key));
+
+	if (index == held->files.count)
+		VECTOR_PUSH(&held->files,
+			    (struct held_binary){ -1, mapped_at, map->build_id.size });
+	struct held_binary *file = &held->files.items[index];
+
+	if (file->descriptor >= 0 || !has_room(held))
+		return;
+	file->descriptor = open_mapped_file(map);
+	held->open_count += file->descriptor >= 0;
+}
+
+int held_binaries_find(const struct held_binaries *held, const struct map_record *map)
+{
+	AUTO_FREE char *key = key_of(map);
+	uint32_t index = string_table_find(&held->keys, key, strlen(key));
+	const struct held_binary *file = index == NO_INDEX ? NULL : &held->files.items[index];
+	struct stat status;
+	struct build_id id;
+
+	if (!file || file->descriptor < 0 || fstat(file->descriptor, &status) < 0)
+		return -1;
+	bool is_same = map->build_id.size ? read_build_id_from(file->descriptor, &id) &&
+						    build_id_equals(&id, &map->build_id) :
+					    nanoseconds_of(status.st_mtim) <= file->mapped_at;
+
+	return is_same ? file->descriptor : -1;
+}
+
+bool held_binaries_need_copies(const struct held_binaries *held)
+{
+	for (size_t i = 0; i < held->files.count; i++) {
+		const struct held_binary *file = &held->files.items[i];
+		const char *path = strchr(held->keys.keys.items[i].text, ' ') + 1;
+		struct stat own;
+		struct stat named;
+
+		if (fstat(file->descriptor, &own) == 0 &&
+		    (!file->has_build_id || stat(path, &named) < 0 || !is_same_inode(&own, &named)))
+			return true;
+	}
+	return false;
+}
+
+void held_binaries_deinit(struct held_binaries *held)
+{
+	VECTOR_FOR_EACH (file, &held->files)
+		close_descriptor_at(&file->descriptor);
+	VECTOR_DEINIT(&held->files);
+	string_table_deinit(&held->keys);
+}

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One file of a runtime's that is held open, and copied as it grows if it could be lost. */
+#pragma once
+
+#include "base/file.h"
+
+struct kept_file {
+	int source;
+	char *path; /* as its process names it */
+	char *place; /* of the copy */
+	int64_t last_write; /* once its process has ended: no later change is that process's */
+	bool is_mirrored;
+	bool has_failed;
+	struct output_file copy; /* its stream is NULL until there is one */
+	uint64_t copied;
+};
+
+/* Whether finishing will find this very file, as one of ours, at its path. */
+bool kept_file_is_in_place(const struct kept_file *file);
+/* Copies up to *allowance more bytes of a mirrored file, and takes them off it. True if it has all.
+ */
+bool kept_file_catch_up(struct kept_file *file, uint64_t *allowance, struct warnings *warnings);
+void kept_file_deinit(struct kept_file *file);

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sees to it that a recorder which is killed does not leave its program running unnoticed. */
+#pragma once
+
+#include "base/survivor.h"
+#include "base/vector.h"
+
+#include <stdint.h>
+
+/* Zeroed, it watches nothing. */
+struct orphan_watch {
+	struct survivor survivor;
+	uint32_t *seen_at; /* by pid, in clock ticks; shared with the survivor */
+	const char *path;
+	void (*say)(const char *text);
+};
+
+/*
+ * If we die from now on, the processes that were added, and their children, get SIGTERM, and say is
+ * called, in another process, with what became of them and of the recording at path.
+ */
+void orphan_watch_start(struct orphan_watch *watch, const char *path,
+			void (*say)(const char *text));
+void orphan_watch_add(struct orphan_watch *watch, uint32_t pid);
+void orphan_watch_deinit(struct orphan_watch *watch);

@@ -1,0 +1,88 @@
+"""What the tests of lost and misattributed samples share."""
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import compile_c, need, perfcy, perfcy_json, run
+
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+PROGRAM = """#include <stdlib.h>
+#include <time.h>
+__attribute__((noinline)) void NAME(void) {
+  for (volatile long i = 0; i < 1000000; i++) continue; /* the loop of NAME */
+}
+int main(int count, char **words) {
+  while (clock() < CLOCKS_PER_SEC / 8) NAME();
+  return count > 1 ? system(words[1]) : 0;
+}
+"""
+
+
+def build(name, output="app", *flags):
+    """Programs that differ in nothing but the name of their one hot function. Each then runs its argument."""
+    source = Path(output + ".c").resolve()
+    source.write_text(PROGRAM.replace("NAME", name))
+    return compile_c(source, output, *flags)
+
+
+def record(*command, flags=(), **options):
+    return perfcy("record", "-q", *flags, "--", *command, **options)
+
+
+def perf_record(perf, *command, flags=("-k", "mono")):
+    return run(perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", "999",
+               "-o", "perf.data", *flags, "--",
+               *command)
+
+
+def start(*command):
+    """Gives the process, and the pid that steps.c says once it has got that far."""
+    process = subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE,
+                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return process, int(process.stdout.readline())
+
+
+def report(*flags, input="perf.data", **options):
+    return perfcy_json("report", "-i", input, *flags, **options)
+
+
+def warnings(*flags, input="perf.data"):
+    return "\n".join(report(*flags, input=input)["warnings"])
+
+
+def hottest_line(input="perf.data", **options):
+    return report("--sort", "srcline", input=input, **options)["events"][0]["rows"][0]["source"]
+
+
+def wait_until(condition):
+    for _ in range(600):
+        if condition():
+            return
+        time.sleep(0.05)
+    pytest.fail("it never happened")
+
+
+def is_running(pid):
+    try:
+        return ") Z" not in Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def kept(pattern, recording="perf.data"):
+    return sorted(Path(recording + ".jit").rglob(pattern))
+
+
+def namespaces(*flags):
+    """The start of a command that runs in new namespaces, or a skip."""
+    command = [need("unshare"), *([] if os.geteuid() == 0 else ["--map-root-user"]), "--fork", *flags]
+    result = run(*command, *(["mount", "-t", "tmpfs", "none", "."] if "--mount" in flags else ["true"]),
+                 status=None)
+    if result.returncode:
+        pytest.skip(f"namespaces are refused here: {result.stderr.strip()}")
+    return command

@@ -1,0 +1,240 @@
+"""Killed recorders, crashes, full disks, cut files and moves."""
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from count_support import callgrind, count
+from mishaps import (build, hottest_line, is_running, kept, namespaces, perf_record, record, report, start,
+                     wait_until, warnings)
+from profiles import near, perf_shares, record_example, shares
+from support import PERFCY, perfcy, run, stock_perf
+
+
+def kill_recorder(*command):
+    """Kills it one second after the command says its pid."""
+    recorder, pid = start(PERFCY, "record", "-q", "--", *command)
+    time.sleep(1)
+    recorder.kill()
+    recorder.wait()
+    return recorder, pid
+
+
+def limit_files_to(size):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def test_a_killed_recorder_leaves_all_but_the_last_second_and_inject_finishes_it(steps, perf):
+    recorder, pid = kill_recorder(steps, "dump=.", "load=hot", "run=300", "pid", "idle=60000")
+    assert "the recorder was killed; 'perfcy inject -i perf.data'" in recorder.stderr.read()
+    assert not is_running(pid)
+    assert report()["samples"] > 240 and shares("symbol")["hot"] > 85
+    assert "was not finished" in warnings()
+    assert perf_shares(perf, "comm")["steps"] > 95
+    perfcy("inject")
+    Path(f"jit-{pid}.dump").unlink()
+    assert shares("symbol")["hot"] > 85 and perf_shares(perf, "sym")["hot"] > 85
+    assert warnings() == ""
+
+
+def test_a_killed_recorder_ends_grandchildren_too(steps):
+    recorder, pid = kill_recorder("sh", "-c", f"{steps} pid idle=60000; true")
+    assert "still run" not in recorder.stderr.read()
+    assert not is_running(pid)
+
+
+def test_a_program_that_outlives_its_killed_recorder_is_named(steps):
+    recorder, pid = kill_recorder(steps, "stubborn", "pid", "idle=60000")
+    said = recorder.stderr.readline()
+    os.kill(pid, signal.SIGKILL)
+    assert f"still run: {pid}" in said
+
+
+def test_a_killed_recorder_leaves_the_process_that_it_was_attached_to(steps):
+    program, pid = start(steps, "pid", "await")
+    recorder, _ = start(PERFCY, "record", "-q", "-p", pid, "--", steps, "pid", "idle=60000")
+    recorder.kill()
+    recorder.communicate()
+    assert is_running(pid)
+    program.communicate("\n")
+
+
+def test_a_killed_recorder_has_already_copied_the_files_of_a_container(steps):
+    os.mkdir("inside")
+    recorder, _ = kill_recorder(*namespaces("--mount"), "sh", "-c", "mount -t tmpfs none inside && "
+                                f"exec {steps} dump=inside load=hot run=150 idle=300 pid idle=60000")
+    recorder.stderr.read()
+    assert os.listdir("inside") == [] and shares("symbol")["hot"] > 70
+
+
+@pytest.mark.parametrize("output", ["dump=.", "map"])
+def test_a_crash_leaves_a_finished_recording(steps, perf, output):
+    said = record(steps, output, "load=hot", "run=150", "crash", status=128 + signal.SIGSEGV).stderr
+    assert "Segmentation fault" in said
+    assert shares("symbol")["hot"] > 80 and perf_shares(perf, "sym")["hot"] > 80
+
+
+def test_a_file_size_limit_ends_the_recording_and_keeps_its_start(steps, perf):
+    result = record(steps, "dump=.", "load=hot", "run=600", "pid", status=1, **limit_files_to(12000))
+    assert "File too large" in result.stderr and "runs on" in result.stderr
+    assert not is_running(int(result.stdout))
+    assert report()["samples"] > 100 and perf_shares(perf, "comm")["steps"] > 95
+    perfcy("inject")
+    assert perf_shares(perf, "sym")["hot"] > 80
+
+
+def test_a_full_disk_ends_the_recording_and_keeps_its_start(steps, perf):
+    os.mkdir("small")
+    room = max(16384, os.sysconf("SC_PAGESIZE"))
+    said = run(*namespaces("--mount"), "sh", "-c",
+               f"mount -t tmpfs -o size={room} none small; "
+               f"{PERFCY} record -o small/perf.data -- {steps} dump=. load=hot run={room // 25}; "
+               "echo status $? >&2; cp -r small/* .").stderr
+    assert "No space left on device" in said and "status 1" in said
+    assert report()["samples"] > 100 and perf_shares(perf, "comm")["steps"] > 95
+    perfcy("inject")
+    assert perf_shares(perf, "sym")["hot"] > 80
+
+
+@pytest.mark.parametrize("command", [
+    ["inject", "-b"], ["inject", "-o", "out"], ["archive", "-o", "out"],
+    ["export", "--format", "html", "-o", "out"]])
+def test_an_output_that_cannot_be_completed_leaves_the_old_file_and_no_other(steps, command):
+    record(steps, "dump=.", "load=hot", "run=200")
+    Path("out").write_text("old")
+    before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+    assert "File too large" in perfcy(*command, status=1, **limit_files_to(6000)).stderr
+    assert {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")} == before
+
+
+def test_a_killed_recording_of_perfs_gives_its_samples(steps):
+    recorder, pid = start(stock_perf("6.12"), "record", "-q", "-N", "--no-bpf-event", "-k", "mono", "-m", "2",
+                          "-o", "perf.data",
+                          "-e",
+                          "cpu-clock:u", "--", steps, "dump=.", "load=hot", "run=400", "pid", "await")
+    wait_until(lambda: os.path.getsize("perf.data") > 20000)
+    recorder.kill()
+    recorder.communicate("\n")
+    assert f"reading its {os.path.getsize('perf.data')} bytes" in warnings()
+    assert shares("symbol")["hot"] > 85
+    perfcy("inject")
+    assert perf_shares(stock_perf("6.1"), "sym")["hot"] > 85
+
+
+@pytest.mark.parametrize("flags", [None, [], ["-z"], ["-o", "-"]],
+                         ids=["perfcy", "perf", "compressed", "pipe"])
+def test_a_cut_recording_gives_what_came_before_and_says_where(flags):
+    program = build("first")
+    if flags is None:
+        record(program, flags=["-F", "8000"])
+    else:
+        with open("piped", "wb") as piped:
+            subprocess.run([stock_perf("6.12"), "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u",
+                            "-m", "4",
+                            "-F", "8000", "-o", "perf.data", *flags, "--", program], stdout=piped, check=True)
+    whole = Path("piped" if "-" in (flags or []) else "perf.data")
+    data, total, counts = whole.read_bytes(), report(input=whole)["samples"], []
+    for size in range(len(data) - 3, 16, -(len(data) // 48 * 8)):
+        Path("cut").write_bytes(data[:size])
+        result = perfcy("report", "-i", "cut", status=None)
+        assert "cut short" in result.stderr and (result.returncode or re.search(r"offset \d+", result.stderr))
+        counts.append(0 if result.returncode else report(input="cut")["samples"])
+    assert counts == sorted(counts, reverse=True) and counts[0] > 0.99 * total
+    assert any(0 < part < 0.9 * total for part in counts)
+
+
+def test_a_cut_jitdump_gives_the_code_before_the_cut_and_says_where(steps):
+    perf_record(stock_perf("6.12"), steps, "dump=.", "load=early", "run=100", "load=late", "run=100")
+    dump, = Path().glob("jit-*.dump")
+    data = dump.read_bytes()
+    dump.write_bytes(data[:-3])
+    offset = data.index(b"late") - 56
+    assert f"cut short in the record at offset {offset}" in warnings()
+    assert shares("symbol")["early"] > 40
+    assert "cut short" in perfcy("inject").stderr
+
+
+@pytest.mark.parametrize("rest, where", [(b"3000", "line 2"), (b"40000000 6 ha", "offset 28")])
+def test_a_cut_map_gives_the_lines_before_the_cut_and_says_where(steps, rest, where):
+    record(steps, "map", "load=hot", "run=100")
+    kept("perf-*.map")[0].write_bytes(b"30000000 c hot\n" + rest)
+    assert "cut short" in warnings() and where in warnings()
+    assert shares("symbol")["hot"] > 80
+
+
+def test_a_cut_callgrind_file_gives_what_came_before_and_says_where():
+    count("true")
+    callgrind("true")
+    for name in next(Path().glob("callgrind.out*")), "stock.out":
+        data, totals = Path(name).read_bytes(), []
+        middle = data.index(b"\n", len(data) // 2)
+        for size in middle, middle + 1, middle + 2, data.rindex(b"totals:"):
+            Path("cut").write_bytes(data[:size])
+            assert f"cut short at line {len(data[:size].splitlines())};" in warnings(input="cut")
+            totals.append(report(input="cut")["events"][0]["total"])
+        assert 0 < totals[0] < totals[-1] == report(input=name)["events"][0]["total"]
+
+
+def test_a_deleted_jitdump_is_reported_and_inject_writes_a_sound_file(steps, perf):
+    perf_record(perf, steps, "dump=.", "load=hot", "run=100")
+    dump, = Path().glob("jit-*.dump")
+    dump.unlink()
+    assert f"{dump} is gone" in warnings() and f"{dump} is gone" in perfcy("inject").stderr
+    assert perf_shares(perf, "comm")["steps"] > 95
+
+
+def test_a_jitdump_that_moved_with_perfs_recording_is_found(steps):
+    perf_record(stock_perf("6.12"), steps, "dump=.", "load=hot", "run=100")
+    os.mkdir("away")
+    run("sh", "-c", "mv perf.data jit-* away")
+    assert shares("symbol", input="away/perf.data")["hot"] > 80
+
+
+@pytest.mark.parametrize("story", [
+    "dump=. delete load=hot run=150", "dump=. load=hot run=150 idle=100 delete",
+    "map load=hot run=150 idle=100 delete"])
+def test_jit_files_that_are_deleted_before_the_end_are_kept(steps, story):
+    record(steps, *story.split())
+    assert shares("symbol")["hot"] > 80 and warnings() == ""
+
+
+def test_the_files_of_a_process_that_ends_early_are_moved_all_the_same(steps):
+    pid = record("sh", "-c", f"{steps} dump=. map load=hot run=100 pid; sleep 0.3").stdout.strip()
+    assert shares("symbol")["hot"] > 60
+    assert sorted(os.listdir()) == ["perf.data", "perf.data.jit"]
+    assert not Path(f"/tmp/perf-{pid}.map").exists()
+
+
+def test_inject_does_not_undo_a_finished_recording_that_lost_its_jitdump(steps, perf):
+    record(steps, "dump=.", "load=hot", "run=100")
+    kept("jit-*.dump")[0].unlink()
+    assert "lost a jitdump" in perfcy("inject", status=1).stderr
+    assert perf_shares(perf, "sym")["hot"] > 80
+
+
+@pytest.mark.parametrize("file, folder", [("perf.data", "perf.data.jit"), ("ré n.data", "ré n.data.jit"),
+                                          ("other", "perf.data.jit")])
+def test_a_moved_recording_works_at_once_and_in_stock_perf_after_inject(perf, file, folder):
+    record_example("divide.svm", "-q")
+    before, line = shares("symbol"), hottest_line()
+    os.mkdir("a wäy")
+    shutil.move("perf.data", f"a wäy/{file}")
+    shutil.move("perf.data.jit", f"a wäy/{folder}")
+    moved = f"a wäy/{file}"
+    assert shares("symbol", input=moved) == before and hottest_line(moved) == line
+    assert warnings(input=moved) == ""
+    perfcy("inject", "-i", moved)
+    assert near(perf_shares(perf, "sym", input=moved)["hot"], before["hot"], 1) and before["hot"] > 80
+
+
+def test_replacing_an_output_of_inject_removes_its_old_folder(steps):
+    record(steps, "dump=.", "load=hot", "run=50")
+    for _ in range(2):
+        perfcy("inject", "-o", "out")
+    assert len(kept("jit-*.dump", "out")) == 1

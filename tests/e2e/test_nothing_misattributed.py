@@ -1,0 +1,269 @@
+"""Binaries and source that change, containers, and processes that share code, pids or files."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mishaps import build, hottest_line, namespaces, perf_record, record, report, start, warnings
+from perf_data import PID, PerfData
+from profiles import near, perf_annotate, perf_samples, perf_shares, shares
+from support import PERFCY, perfcy, run, stock_perf
+
+NO_ID = "-Wl,--build-id=none"
+with_and_without_id = pytest.mark.parametrize("linking", ["-Wl,--build-id", NO_ID])
+
+
+@with_and_without_id
+@pytest.mark.parametrize("change", ["mv other app", "rm app"])
+def test_a_binary_that_goes_while_it_runs_is_read_from_a_copy(perf, linking, change):
+    build("never_ran", "other", linking)
+    record(build("ran", "app", linking), change, flags=["-N"])
+    assert shares("symbol")["ran"] > 80 and perf_shares(perf, "sym")["ran"] > 80
+
+
+@with_and_without_id
+def test_two_builds_at_one_path_in_one_recording_are_told_apart(perf, linking):
+    build("first", "app", linking), build("second", "other", linking)
+    record("sh", "-c", "./app; mv other app; ./app")
+    found, by_perf = shares("symbol"), [name for name, _ in perf_samples(perf)]
+    for name in "first", "second":
+        assert near(found[name], 48) and near(100 * by_perf.count(name) / len(by_perf), found[name], 1)
+
+
+@with_and_without_id
+def test_a_binary_that_is_overwritten_in_place_is_left_unresolved(linking):
+    build("ran", "app", linking), build("never_ran", "other", linking)
+    record("sh", "-c", "./app; cat other > app")
+    assert shares("symbol")["[unknown]"] > 80
+    assert "app has been replaced" in warnings() or "app has changed since it ran" in warnings()
+
+
+@with_and_without_id
+def test_a_binary_that_is_rebuilt_afterwards_is_read_from_a_copy(perf, linking):
+    record(build("ran", "app", linking))
+    build("never_ran", "app", linking)
+    assert shares("symbol")["ran"] > 80 and perf_shares(perf, "sym")["ran"] > 80
+    assert hottest_line().startswith("[newer than the code]")
+
+
+@with_and_without_id
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_without_a_copy_a_changed_binary_is_left_unresolved_with_the_reason(linking, is_deleted):
+    record(build("ran", "app", linking), flags=["-N"])
+    shutil.rmtree("perf.data.jit", ignore_errors=True)
+    os.unlink("app") if is_deleted else build("never_ran", "app", linking)
+    assert shares("symbol")["[unknown]"] > 80
+    assert any(reason in warnings() for reason in (["is gone"] if is_deleted else ["replaced",
+                                                                                   "has changed"]))
+
+
+def test_stock_perf_can_add_to_the_cache_that_perfcy_wrote(perf):
+    record(build("ran"))
+    assert run(perf, "buildid-cache", "--update", "app").stderr == ""
+    assert "/app" in run(perf, "buildid-cache", "--list").stdout
+
+
+@pytest.mark.parametrize("flags", [["-k", "mono"], [], ["-B"]])
+def test_a_binary_replaced_under_perf_record_gets_no_wrong_name(perf, flags):
+    build("never_ran", "other")
+    perf_record(perf, build("ran"), "mv other app", flags=flags)
+    assert shares("symbol")["[unknown]"] > 80 and "replaced" in warnings()
+    if "-B" not in flags:
+        perfcy("inject")
+        assert "never_ran" not in shares("symbol") and "never_ran" not in perf_shares(perf, "sym")
+
+
+def test_the_same_build_installed_again_after_perf_record_is_still_read(perf):
+    perf_record(perf, build("ran"))
+    run("sh", "-c", "sleep 0.05; cp app again; mv again app")
+    assert shares("symbol")["ran"] > 80
+
+
+def test_a_copied_binary_moves_with_the_recording(perf):
+    record(build("ran"), "rm app", flags=["-N"])
+    os.mkdir("away")
+    run("mv", "perf.data", "perf.data.jit", "away")
+    assert shares("symbol", input="away/perf.data")["ran"] > 80
+    perfcy("inject", "-i", "away/perf.data")
+    assert perf_shares(perf, "sym", input="away/perf.data")["ran"] > 80
+
+
+def test_native_source_that_is_newer_than_its_code_is_flagged():
+    record(build("ran"))
+    assert "the loop of ran" in hottest_line() and warnings("--sort", "srcline").count("newer") == 0
+    Path("app.c").write_text("\n\n\nsomething else\n")
+    assert hottest_line() == "[newer than the code] something else"
+    assert "app.c is newer than the code" in warnings("--sort", "srcline")
+    result = perfcy("annotate")
+    assert "[newer than the code] something else" in result.stdout and "app.c is newer" in result.stderr
+    assert "app.c is newer" in perfcy("export", "--format", "html", "-o", "page.html").stderr
+
+
+def test_jit_source_that_is_edited_afterwards_is_shown_as_it_was(steps, perf):
+    script = Path("script.js").resolve()
+    script.write_text("the old text\n")
+    record(steps, "dump=.", f"source={script}", "load=hot", "run=100")
+    script.write_text("the new text\n")
+    perfcy("inject")
+    assert hottest_line() == "the old text" and "newer" not in warnings("--sort", "srcline")
+    assert "the old text" in perf_annotate(perf, "perf.data", "--stdio", "hot")
+
+
+def test_jit_source_that_is_edited_while_it_runs_is_flagged(steps, perf):
+    script = Path("script.js").resolve()
+    script.write_text("the old text\n")
+    record(steps, "dump=.", f"source={script}", "load=hot", "run=100", "shell=echo the new text > script.js")
+    assert hottest_line() == "[newer than the code] the new text"
+    assert "[newer than the code] the new text" in perf_annotate(perf, "perf.data", "--stdio", "hot")
+
+
+@pytest.mark.parametrize("flags", [["-k", "mono"], []])
+def test_jit_source_that_is_edited_after_perf_record_is_flagged(steps, flags):
+    script = Path("script.js").resolve()
+    script.write_text("the old text\n")
+    perf_record(stock_perf("6.12"), steps, "dump=.", f"source={script}", "load=hot", "run=100", flags=flags)
+    assert hottest_line() == "the old text"
+    script.write_text("the new text\n")
+    assert hottest_line() == "[newer than the code] the new text"
+
+
+def in_container(steps, script):
+    """With pids and a /tmp of its own, in which /tmp/steps is the JIT."""
+    return [*namespaces("--pid", "--mount"), "sh", "-c",
+            f"exec 3<{steps}; mount -t tmpfs none /tmp; cd /tmp; cat <&3 >steps; chmod +x steps; {script}"]
+
+
+@pytest.mark.parametrize("story", ["dump=/tmp load=hot run=200 idle=100", "map load=hot run=200 idle=100",
+                                   "load=hot run=200 idle=100 map load=hot"],
+                         ids=["dump", "map", "map at exit"])
+def test_a_jit_in_a_container_is_resolved(steps, perf, story):
+    record(*in_container(steps, f"exec ./steps {story}"))
+    assert shares("symbol")["hot"] > 70 and perf_shares(perf, "sym")["hot"] > 70 and warnings() == ""
+
+
+def test_two_containers_whose_files_have_one_name_are_told_apart(steps, perf):
+    commands = [in_container(steps, f"echo text of {name} > a.js; "
+                             f"exec ./steps dump=/tmp source=/tmp/a.js load={name} run=200 idle=100")
+                for name in ("left", "right")]
+    record("sh", "-c",
+           " & ".join(" ".join(f"'{word}'" for word in command) for command in commands) + "; wait")
+    found = {row["symbol"]: row for row in report("--sort", "symbol,srcline")["events"][0]["rows"]}
+    for name in "left", "right":
+        assert near(found[name]["percent"], 45, 12) and found[name]["source"] == f"text of {name}"
+        assert near(perf_shares(perf, "sym")[name], found[name]["percent"], 1)
+
+
+def test_pid_namespaces_that_write_the_same_file_in_turn_are_told_apart(steps):
+    inside = " ".join(namespaces("--pid"))
+    record("sh", "-c",
+           "; ".join(f"{inside} {steps} dump=. load={name} run=150 idle=300" for name in ("one", "two")))
+    assert near(shares("symbol")["one"], 47) and near(shares("symbol")["two"], 47)
+
+
+@with_and_without_id
+def test_a_binary_in_a_mount_namespace_is_not_taken_for_the_hosts(perf, linking):
+    os.mkdir("bin")
+    build("outer", "bin/app", linking), build("inner", "app", linking)
+    record(*namespaces("--mount"), "sh", "-c", "mount -t tmpfs none bin; cp app bin; bin/app 'sleep 0.1'")
+    assert shares("symbol")["inner"] > 70 and perf_shares(perf, "sym")["inner"] > 70
+
+
+def test_a_container_that_perf_recorded_is_explained(steps):
+    perf_record(stock_perf("6.12"), *in_container(steps, "exec ./steps dump=/tmp load=hot run=100"))
+    assert "inside the container of process" in warnings()
+
+
+@pytest.mark.parametrize("story", [
+    "dump=. load=first run=120 fork run=60 dump=. load=second run=180",
+    "map load=first run=120 fork run=60 map load=second run=180 delete",
+    "twice dump=. load=first run=180 load=second run=180",
+    "dump=. load=first run=90 protect run=90 load=second protect run=180",
+    "dump=a load=first run=180 exec dump=b load=second run=180",
+], ids=["fork", "fork with maps", "mapped twice", "mapped over", "exec"])
+def test_two_functions_at_one_address_get_their_own_samples(steps, perf, story):
+    os.mkdir("a"), os.mkdir("b")
+    said = record(steps, *story.split()).stderr
+    for found in shares("symbol"), perf_shares(perf, "sym"):
+        assert near(found["first"], 48) and near(found["second"], 48), said
+
+
+def test_a_jitdump_that_an_exec_wrote_anew_names_none_of_the_earlier_code(steps):
+    record(steps, "dump=.", "load=first", "run=150", "exec", "dump=.", "load=second", "run=150")
+    assert near(shares("symbol")["second"], 48) and "written anew" in warnings()
+
+
+def test_a_map_that_an_exec_wrote_anew_is_explained(steps):
+    record(steps, "map", "load=first", "run=50", "exec", "map", "load=second", "run=50")
+    assert "several programs ran as process" in warnings()
+
+
+@pytest.mark.parametrize("output", ["dump=.", "map"])
+def test_a_pid_that_is_used_again_keeps_each_processs_names(steps, output):
+    """The recorder is in a pid namespace of its own, so the pid that clone3 asks for is free."""
+    launcher = f"""
+import ctypes, os, struct, time
+for name in "one", "two":
+    pid = ctypes.c_int(299)
+    arguments = struct.pack("10Q", 0, 0, 0, 0, 17, 0, 0, 0, ctypes.addressof(pid), 1)
+    child = ctypes.CDLL(None).syscall(435, arguments, len(arguments))
+    if child == 0:
+        os.execv("{steps}", ["steps", "{output}", "load=" + name, "run=200", "idle=100"])
+    if child < 0:
+        raise SystemExit(77)
+    os.wait()
+    time.sleep(0.3)
+"""
+    result = run(*namespaces("--pid", "--mount-proc"), PERFCY, "record", "--", "/usr/bin/python3", "-c",
+                 launcher,
+                 status=None)
+    if result.returncode == 77:
+        pytest.skip("clone3 does not let us choose a pid here")
+    found = shares("symbol")
+    assert found["one"] > 30 and near(found["one"], found["two"]), result.stderr
+
+
+def test_a_map_that_is_older_than_its_process_is_not_used(steps):
+    make = "echo 30000000 c stale > /tmp/perf-$$.map; touch -d yesterday /tmp/perf-$$.map"
+    result = record("sh", "-c", f"{make}; exec {steps} load=hot run=100 pid")
+    os.unlink(f"/tmp/perf-{result.stdout.strip()}.map")
+    assert "is older than process" in result.stderr and "stale" not in shares("symbol")
+
+
+def test_a_later_process_with_the_same_pid_does_not_inherit_mappings():
+    Path(f"perf-{PID}.map").write_text("1000 1000 early\n")
+    data = PerfData()
+    data.map(PID, 0x1000, 0x1000, time=1)
+    data.sample(PID, 0x1000, time=2)
+    data.fork(PID, parent=1, time=3)
+    data.sample(PID, 0x1000, time=4, period=3)
+    data.write()
+    assert shares("symbol") == {"early": 25, "[unknown]": 75}
+
+
+@pytest.mark.parametrize("output", ["dump=.", "map"])
+def test_attaching_to_a_running_jit_names_its_code_and_leaves_its_files(steps, perf, output):
+    program, pid = start(steps, output, "load=old", "load=hot", "pid", "run=60000")
+    try:
+        record("sleep", "0.4", flags=["-p", pid])
+    finally:
+        program.kill()
+        program.wait()
+    os.unlink(f"/tmp/perf-{pid}.map" if output == "map" else f"jit-{pid}.dump")
+    assert shares("symbol")["hot"] > 90 and perf_shares(perf, "sym")["hot"] > 90
+
+
+def test_a_jitdump_on_the_time_of_day_is_lined_up_and_explained(steps):
+    record(steps, "clock=day", "dump=.", "load=first", "run=150", "load=second", "run=150")
+    assert near(shares("symbol")["first"], 48) and "on another clock" in warnings()
+
+
+def test_a_jitdump_on_the_cpus_clock_is_explained(steps):
+    record(steps, "clock=cpu", "dump=.", "load=hot", "run=100")
+    assert shares("symbol")["hot"] > 80 and "on the CPU's own clock" in warnings()
+
+
+def test_samples_on_perfs_own_clock_are_lined_up_and_explained(steps):
+    perf_record(stock_perf("6.12"), steps, "dump=.", "load=first", "run=150", "load=second", "run=150",
+                flags=[])
+    assert near(shares("symbol")["first"], 48) and "-k mono" in warnings()
