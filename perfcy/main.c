@@ -3,6 +3,7 @@
 #include "base/phase.h"
 #include "base/text.h"
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/messages.h"
 #include "config.h"
 
@@ -48,6 +49,8 @@ static struct error *find_command(const char *name, const struct command **found
 		}
 		suggestion_offer(&suggestion, (*command)->name);
 	}
+	suggestion_offer(&suggestion, *name == '-' ? "--help" : "help");
+	suggestion_offer(&suggestion, *name == '-' ? "--version" : "version");
 	if (suggestion.best)
 		return error_usage("unknown command '%s'; did you mean '%s'?", name,
 				   suggestion.best);
@@ -72,6 +75,10 @@ static struct error *run(int argc, char **argv, const struct command **command, 
 {
 	if (is_any(argv[0], "--version", "version")) {
 		puts(PACKAGE_STRING);
+		return NULL;
+	}
+	if (strcmp(argv[0], "complete") == 0) {
+		complete_words(commands, common_flags, argv + 1, stdout);
 		return NULL;
 	}
 	wants_help = is_any(argv[0], "--help", "-h") || strcmp(argv[0], "help") == 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/messages.h"
 #include "cmd/reading.h"
 #include "profile/corrections.h"
@@ -175,4 +176,5 @@ const struct command annotate_command = {
 	.flags = flags,
 	.most_arguments = 1,
 	.run = run,
+	.offer = offer_nothing,
 };

@@ -12,7 +12,7 @@
 #define HELP_COLUMN 28
 
 struct parser {
-	VECTOR(const struct flag *) flags;
+	struct flag_list flags;
 	VECTOR(struct option) options;
 	struct buffer letters;
 };
@@ -22,12 +22,38 @@ static bool is_last(const struct flag *flag)
 	return !flag || (!flag->name && !flag->letter);
 }
 
-static void parser_add(struct parser *parser, const struct flag *flags)
+void flag_list_init(struct flag_list *list, const struct command *command,
+		    const struct flag *common)
 {
-	for (const struct flag *flag = flags; !is_last(flag); flag++) {
-		int code = FIRST_LONG_CODE + (int)parser->flags.count;
+	*list = (struct flag_list){ 0 };
+	for (const struct flag *flag = command->flags; !is_last(flag); flag++)
+		VECTOR_PUSH(&list->all, flag);
+	for (const struct flag *flag = common; !is_last(flag); flag++)
+		VECTOR_PUSH(&list->all, flag);
+}
 
-		VECTOR_PUSH(&parser->flags, flag);
+void flag_list_deinit(struct flag_list *list)
+{
+	VECTOR_DEINIT(&list->all);
+}
+
+const struct flag *flag_list_find_letter(const struct flag_list *list, int letter)
+{
+	VECTOR_FOR_EACH (flag, &list->all)
+		if (letter && (*flag)->letter == letter)
+			return *flag;
+	return NULL;
+}
+
+static void parser_init(struct parser *parser, const struct command *command,
+			const struct flag *common)
+{
+	flag_list_init(&parser->flags, command, common);
+	buffer_add_text(&parser->letters, command->runs_a_program ? "+:" : ":");
+	for (size_t i = 0; i < parser->flags.all.count; i++) {
+		const struct flag *flag = parser->flags.all.items[i];
+		int code = FIRST_LONG_CODE + (int)i;
+
 		if (flag->name)
 			VECTOR_PUSH(&parser->options,
 				    (struct option){ flag->name, !!flag->value_name, NULL, code });
@@ -35,11 +61,12 @@ static void parser_add(struct parser *parser, const struct flag *flags)
 			buffer_printf(&parser->letters, "%c%s", flag->letter,
 				      flag->value_name ? ":" : "");
 	}
+	VECTOR_PUSH(&parser->options, (struct option){ 0 });
 }
 
 static void parser_deinit(struct parser *parser)
 {
-	VECTOR_DEINIT(&parser->flags);
+	flag_list_deinit(&parser->flags);
 	VECTOR_DEINIT(&parser->options);
 	buffer_deinit(&parser->letters);
 }
@@ -47,11 +74,8 @@ static void parser_deinit(struct parser *parser)
 static const struct flag *flag_for_code(const struct parser *parser, int code)
 {
 	if (code >= FIRST_LONG_CODE)
-		return parser->flags.items[code - FIRST_LONG_CODE];
-	VECTOR_FOR_EACH (flag, &parser->flags)
-		if (code && (*flag)->letter == code)
-			return *flag;
-	return NULL;
+		return parser->flags.all.items[code - FIRST_LONG_CODE];
+	return flag_list_find_letter(&parser->flags, code);
 }
 
 static struct error *name_flag(struct error *error, const struct flag *flag)
@@ -71,17 +95,28 @@ static struct error *refuse(const struct parser *parser, const char *word)
 		return name_flag(error_usage("needs a value (%s)", flag->value_name), flag);
 	if (flag)
 		return name_flag(error_usage("takes no value"), flag);
-	if (optopt)
-		return error_usage("unknown flag -%c", optopt);
-	AUTO_FREE char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+	const char *start = word + strspn(word, "-");
+	AUTO_FREE char *name = xstrndup(start, strcspn(start, "="));
 	struct suggestion suggestion = { .wanted = name };
 
-	VECTOR_FOR_EACH (known, &parser->flags)
+	VECTOR_FOR_EACH (known, &parser->flags.all)
 		if ((*known)->name)
 			suggestion_offer(&suggestion, (*known)->name);
+	/* With one dash, a long flag is read as letters. */
+	if (optopt && (!suggestion.best || strlen(name) < 3))
+		return error_usage("unknown flag -%c", optopt);
 	if (suggestion.best)
-		return error_usage("unknown flag --%s; did you mean --%s?", name, suggestion.best);
+		return error_usage("unknown flag %s%s; did you mean --%s?", optopt ? "-" : "--",
+				   name, suggestion.best);
 	return error_usage("unknown flag --%s", name);
+}
+
+/* getopt_long() moves on from a word of letters only after its last. */
+static const char *refused_word(char **argv, int index_before)
+{
+	const char *last = argv[optind - 1];
+
+	return optind > index_before && last[0] == '-' && last[1] ? last : argv[optind];
 }
 
 static struct error *apply(const struct flag *flag, const char *value)
@@ -103,16 +138,14 @@ struct error *command_parse(const struct command *command, const struct flag *co
 	CLEANUP(parser_deinit) struct parser parser = { 0 };
 	int code;
 
-	buffer_add_text(&parser.letters, command->runs_a_program ? "+:" : ":");
-	parser_add(&parser, command->flags);
-	parser_add(&parser, common);
-	VECTOR_PUSH(&parser.options, (struct option){ 0 });
-	while ((code = getopt_long(argc, argv, parser.letters.data, parser.options.items, NULL)) >=
-	       0) {
+	parser_init(&parser, command, common);
+	for (int before = optind;
+	     (code = getopt_long(argc, argv, parser.letters.data, parser.options.items, NULL)) >= 0;
+	     before = optind) {
 		const struct flag *flag = flag_for_code(&parser, code);
 
 		if (!flag)
-			return refuse(&parser, argv[optind - 1]);
+			return refuse(&parser, refused_word(argv, before));
 		TRY(name_flag(apply(flag, optarg), flag));
 	}
 	call->arguments = argv + optind;

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a subcommand is: its flags, its help and its function, as one table. The parser, --help and
- * the suggestions for misspelt words all come from that table.
+ * What a subcommand is: its flags, its help and its function, as one table. The parser, --help,
+ * the shells' completion and the suggestions for misspelt words all come from that table.
  */
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 
 #include <stdint.h>
 #include <stdio.h>
 
-/* Exactly one of the last four members is set. */
+struct completion;
+
+/* Exactly one of is_set, text, number and parse is set. */
 struct flag {
 	const char *name; /* without the dashes; NULL for a flag that is only a letter */
 	char letter;
@@ -20,6 +23,7 @@ struct flag {
 	const char **text;
 	uint64_t *number;
 	struct error *(*parse)(const char *value); /* called for each use */
+	void (*offer)(struct completion *completion); /* its values, for the shells; optional */
 };
 
 /* What is left of the command line after the flags, and the way out. */
@@ -41,7 +45,18 @@ struct command {
 	/* Any number of arguments, and flags end at the first: it starts another command line. */
 	bool runs_a_program;
 	struct error *(*run)(struct call *call);
+	void (*offer)(struct completion *completion); /* its arguments, unless they are files */
 };
+
+/* A command's own flags, then the common ones. */
+struct flag_list {
+	VECTOR(const struct flag *) all;
+};
+void flag_list_init(struct flag_list *list, const struct command *command,
+		    const struct flag *common);
+void flag_list_deinit(struct flag_list *list);
+/* NULL if no flag has it. */
+const struct flag *flag_list_find_letter(const struct flag_list *list, int letter);
 
 /* Sets the flags, the common ones too, and fills in the call. argv[0] is the command's name. */
 MUST_CHECK struct error *command_parse(const struct command *command, const struct flag *common,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/messages.h"
 #include "cmd/reading.h"
 #include "profile/corrections.h"
@@ -16,10 +17,10 @@ static const char *html_path;
 static bool wants_json;
 static bool wants_markdown;
 
+static const enum sort_key finest_first[] = { KEY_SRCLINE, KEY_OPCODE, KEY_SYMBOL, KEY_DSO };
+
 static struct error *parse_sort(const char *text)
 {
-	static const enum sort_key finest_first[] = { KEY_SRCLINE, KEY_OPCODE, KEY_SYMBOL,
-						      KEY_DSO };
 	struct grouping grouping = { 0 };
 	size_t known = 0;
 
@@ -45,9 +46,15 @@ static struct error *parse_noise(const char *text)
 	return NULL;
 }
 
+static void offer_keys(struct completion *completion)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(finest_first); i++)
+		completion_add(completion, sort_key_name(finest_first[i]), NULL);
+}
+
 static const struct flag flags[] = {
 	{ "sort", 's', "KEY", "symbol (default), srcline for lines or bytecodes, opcode or dso",
-	  .parse = parse_sort },
+	  .parse = parse_sort, .offer = offer_keys },
 	{ "symbol", 'S', "NAME", "the same as giving SYMBOL", .text = &options.symbol },
 	{ "event", 'e', "NAME", "what to compare (default: Cy, or the event with most samples)",
 	  .text = &event_name },

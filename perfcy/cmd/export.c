@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/messages.h"
 #include "cmd/reading.h"
 #include "profile/corrections.h"
@@ -41,9 +42,15 @@ static const char *event_name;
 static bool wants_inlines;
 static struct export_options options;
 
+static void offer_formats(struct completion *completion)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		completion_add(completion, formats[i].name, NULL);
+}
+
 static const struct flag flags[] = {
 	{ "format", 'f', "FORMAT", "what to write (default: by the output's ending)",
-	  .text = &format_name },
+	  .text = &format_name, .offer = offer_formats },
 	{ "output", 'o', "FILE", "write FILE, or - for standard output", .text = &output },
 	INPUT_FLAGS,
 	COUNTS_FLAGS,
@@ -71,13 +78,17 @@ static bool is_wanted(const struct format *format)
 static struct error *choose_format(const struct format **chosen)
 {
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
+	struct suggestion suggestion = { .wanted = format_name ?: "" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		*chosen = &formats[i];
 		if (is_wanted(*chosen))
 			return NULL;
 		buffer_printf(&names, "%s%s", i ? ", " : "", formats[i].name);
+		suggestion_offer(&suggestion, formats[i].name);
 	}
+	if (suggestion.best)
+		buffer_printf(&names, "; did you mean '%s'?", suggestion.best);
 	if (format_name)
 		return error_usage("unknown format '%s'; the formats are %s", format_name,
 				   names.data);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/messages.h"
 #include "record/cpu_model.h"
 #include "record/generic_event.h"
@@ -8,9 +9,23 @@
 static const char *cpu;
 static bool wants_json, wants_details;
 
+static void offer_cpus(struct completion *completion)
+{
+	CLEANUP(name_list_deinit) struct name_list known = { 0 };
+
+	cpu_model_names(&known);
+	VECTOR_FOR_EACH (name, &known.names)
+		completion_add(completion, *name, NULL);
+}
+
+static void offer_names(struct completion *completion)
+{
+	completion_add_events(completion, cpu, ENTRY_EVENTS | ENTRY_METRICS);
+}
+
 static const struct flag flags[] = {
-	{ "cpu", 0, "NAME", "list another CPU's: perf's or LLVM's name, or a CPU id",
-	  .text = &cpu },
+	{ "cpu", 0, "NAME", "list another CPU's: perf's or LLVM's name, or a CPU id", .text = &cpu,
+	  .offer = offer_cpus },
 	{ "details", 'v', NULL, "add long descriptions, formulas and errata",
 	  .is_set = &wants_details },
 	{ "json", 0, NULL, "write JSON, with every detail", .is_set = &wants_json },
@@ -69,4 +84,5 @@ const struct command list_command = {
 	.flags = flags,
 	.most_arguments = 1,
 	.run = run,
+	.offer = offer_names,
 };

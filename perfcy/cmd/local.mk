@@ -1,5 +1,11 @@
 perfcy_perfcy_SOURCES += %D%/command.c %D%/command.h
 perfcy_perfcy_SOURCES += %D%/commands.h
+perfcy_perfcy_SOURCES += %D%/complete.c %D%/complete.h
+dist_man_MANS += docs/man/perfcy.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = %D%/shells/perfcy.bash
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = %D%/shells/_perfcy
 perfcy_perfcy_SOURCES += %D%/count.c
 perfcy_perfcy_SOURCES += %D%/messages.c %D%/messages.h
 perfcy_perfcy_SOURCES += %D%/jitdump.c

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/finishing.h"
 #include "cmd/messages.h"
 #include "code/unwind.h"
@@ -97,6 +98,11 @@ static struct error *parse_call_graph(const char *text)
 	return NULL;
 }
 
+static void offer_methods(struct completion *completion)
+{
+	completion_add_each(completion, "fp|dwarf");
+}
+
 static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "write FILE and FILE.jit/ (default: perf.data)",
 	  .text = &recorder.path },
@@ -105,7 +111,7 @@ static const struct flag flags[] = {
 	{ "count", 'c', "N", "a sample every N events instead", .parse = parse_period },
 	{ NULL, 'g', NULL, "record call stacks by frame pointer", .parse = parse_call_graph },
 	{ "call-graph", 0, "HOW", "fp, or dwarf[,BYTES] to unwind a copy of the stack",
-	  .parse = parse_call_graph },
+	  .parse = parse_call_graph, .offer = offer_methods },
 	{ "block-cycles", 'b', NULL, "add estimates for 'perf report --sort cycles'",
 	  .is_set = &finishing.wants_block_cycles },
 	{ "delay", 'D', "MS", "leave out the first MS milliseconds",

@@ -2,6 +2,7 @@
 #include "view/report.h"
 
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 #include "cmd/messages.h"
 #include "cmd/reading.h"
 #include "profile/corrections.h"
@@ -52,17 +53,30 @@ static struct error *parse_call_graph(const char *text)
 	return strcmp(text, "none") == 0 ? NULL : error_usage("give caller, callee or none");
 }
 
+static void offer_keys(struct completion *completion)
+{
+	completion_take_list(completion);
+	for (enum sort_key key = 0; key < KEY_COUNT; key++)
+		completion_add(completion, sort_key_name(key), NULL);
+}
+
+static void offer_orders(struct completion *completion)
+{
+	completion_add_each(completion, "caller|callee|none");
+}
+
 static const struct flag flags[] = {
 	INPUT_FLAGS,
 	COUNTS_FLAGS,
-	{ "sort", 's', "KEYS", "what makes a row (default: dso,symbol)", .parse = parse_sort },
+	{ "sort", 's', "KEYS", "what makes a row (default: dso,symbol)", .parse = parse_sort,
+	  .offer = offer_keys },
 	{ "children", 0, NULL, "add the time of everything that a row calls",
 	  .is_set = &options.wants_children },
 	{ "no-children", 0, NULL, NULL, .is_set = &ignored },
 	{ "callers", 0, NULL, "a tree of who calls the hot functions", .parse = choose_callers },
 	{ "callees", 0, NULL, "a tree of what each function calls", .parse = choose_callees },
 	{ "call-graph", 'g', "ORDER", "as in perf: callee is --callers, caller is --callees",
-	  .parse = parse_call_graph },
+	  .parse = parse_call_graph, .offer = offer_orders },
 	{ "inline", 0, NULL, "show inlined functions as frames of their own",
 	  .is_set = &wants_inlines },
 	{ "merge-tiers", 0, NULL, "one row for a JIT function, whatever compiled it",
@@ -89,9 +103,11 @@ static struct error *check_counts(void)
 	for (size_t i = 0; i < options.grouping.count; i++)
 		has_threads |= options.grouping.keys[i] < KEY_DSO;
 	if (has_threads)
-		return error_usage("counts are of all threads together, so --counts cannot go with a key or filter of threads or scopes");
+		return error_usage(
+			"counts are of all threads together, so --counts cannot go with a key or filter of threads or scopes");
 	if (options.wants_children || options.wants_tree || wants_inlines)
-		return error_usage("--counts measures each function's own code, so it cannot go with --children, --inline or a tree");
+		return error_usage(
+			"--counts measures each function's own code, so it cannot go with --children, --inline or a tree");
 	return NULL;
 }
 
@@ -105,7 +121,9 @@ static struct error *settle_options(const struct call *call)
 	if (call->argument_count)
 		TRY(reading_parse_range(call->arguments[0]));
 	if (!options.grouping.count)
-		TRY(parse_sort(options.wants_tree ? "symbol" : reading.counts ? "loop" : "dso,symbol"));
+		TRY(parse_sort(options.wants_tree ? "symbol" :
+			       reading.counts	  ? "loop" :
+						    "dso,symbol"));
 	if (reading.counts)
 		TRY(check_counts());
 	if (options.percent_limit < 0)
@@ -177,4 +195,5 @@ const struct command report_command = {
 	.flags = flags,
 	.most_arguments = 1,
 	.run = run,
+	.offer = offer_nothing,
 };

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "pmu-tables/pmu_models.h"
-#include "record/event_list.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -105,15 +104,22 @@ static bool find_model(const char *name, size_t *model)
 	return pmu_model_for_cpu_id(name, model);
 }
 
+void cpu_model_names(struct name_list *list)
+{
+	for (size_t i = 0; i < pmu_model_count(); i++)
+		VECTOR_PUSH(&list->names, short_name(i));
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		VECTOR_PUSH(&list->names, xstrdup(aliases[i].name));
+}
+
 static struct error *unknown_cpu(const char *name)
 {
 	CLEANUP(name_list_deinit) struct name_list known = { 0 };
 	struct suggestion suggestion = { .wanted = name };
 
-	for (size_t i = 0; i < pmu_model_count(); i++)
-		suggestion_offer(&suggestion, *VECTOR_PUSH(&known.names, short_name(i)));
-	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
-		suggestion_offer(&suggestion, aliases[i].name);
+	cpu_model_names(&known);
+	VECTOR_FOR_EACH (each, &known.names)
+		suggestion_offer(&suggestion, *each);
 	if (suggestion.best)
 		return error_usage("there are no PMU tables for the CPU '%s'; did you mean '%s'?",
 				   name, suggestion.best);

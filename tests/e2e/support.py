@@ -2,6 +2,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -36,6 +37,17 @@ def perfcy(*arguments, **options):
 
 def perfcy_json(command, *arguments, **options):
     return json.loads(perfcy(command, "--json", *arguments, **options).stdout)
+
+
+def commands():
+    return re.findall(r"^  (\w+) ", perfcy("--help").stdout, re.M)
+
+
+def help_flags(command):
+    """Each spelling of each flag that the command's help shows."""
+    table = perfcy(command, "--help").stdout.split("\nFlags:\n")[1].split("\n\n")[0]
+    rows = re.findall(r"^  (?:(-\w)(?:, )?|    )(--[\w-]+)?", table, re.M)
+    return [flag for row in rows for flag in row if flag]
 
 
 def need(program):

@@ -1,10 +1,19 @@
 import re
 
-from support import perfcy
+import pytest
+
+from support import SOURCE, commands, help_flags, need, perfcy, run
+
+PAGES = SOURCE / "docs/man"
 
 
-def commands():
-    return re.findall(r"^  (\w+) ", perfcy("--help").stdout, re.M)
+def rendered(page):
+    """The page's text, with each paragraph on one line."""
+    return run(need("groff"), "-t", "-man", "-Tascii", "-P-cbou", "-rLL=5000n", "-rHY=0", PAGES / page).stdout
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?\w[\w-]*", text))
 
 
 def test_no_command_is_a_wrong_call():
@@ -17,6 +26,52 @@ def test_every_command_has_help_with_examples():
         assert re.search(rf"Examples:\n(.*\n)*.*perfcy {command}", perfcy(command, "--help").stdout)
 
 
-def test_a_misspelt_command_or_flag_suggests_the_right_one():
-    assert "did you mean 'record'?" in perfcy("recrod", status=2).stderr
-    assert "did you mean --output?" in perfcy("record", "--ouptut", "x", status=2).stderr
+def test_the_main_page_lists_the_commands_and_the_common_flags():
+    page = rendered("perfcy.1")
+    assert sorted(re.findall(r"^ +perfcy-(\w+)\(1\)$", page, re.M)) == sorted(commands())
+    assert set.intersection(*(set(help_flags(command)) for command in commands())) <= flags_in(page)
+
+
+def test_every_command_has_a_page_with_all_its_flags():
+    common = flags_in(rendered("perfcy.1").split("\nOPTIONS")[1].split("\nEXIT")[0])
+    missing = {command: set(help_flags(command)) - common - flags_in(rendered(f"perfcy-{command}.1"))
+               for command in commands()}
+    assert {command: flags for command, flags in missing.items() if flags} == {}
+
+
+@pytest.mark.parametrize("page", sorted(file.name for file in PAGES.iterdir()))
+def test_a_page_renders_without_warnings_and_refers_to_pages_that_exist(page):
+    assert run(need("groff"), "-t", "-man", "-Tutf8", "-ww", "-z", PAGES / page).stderr == ""
+    for name, section in re.findall(r"([\w-]*perfcy[\w-]*)\((\d)\)", rendered(page)):
+        assert (PAGES / f"{name}.{section}").exists()
+
+
+def swapped(word):
+    return word[:-3] + word[-2] + word[-3] + word[-1] if word[-2] != word[-3] else word + "x"
+
+
+def test_every_misspelt_command_suggests_the_right_one():
+    for command in [*commands(), "help", "--version"]:
+        assert f"did you mean '{command}'?" in perfcy(swapped(command), status=2).stderr
+    assert "did you mean 'record'?" in perfcy("help", "recrod", status=2).stderr
+
+
+def test_every_misspelt_flag_suggests_the_right_one():
+    for command in commands():
+        for flag in help_flags(command):
+            if len(flag) > len("--pid"):
+                assert f"did you mean {flag}?" in perfcy(command, swapped(flag), status=2).stderr
+
+
+@pytest.mark.parametrize("call, message", [
+    ("record --ouptut=x", "unknown flag --ouptut; did you mean --output?"),
+    ("report -json", "unknown flag -json; did you mean --json?"),
+    ("annotate --all hot -json", "unknown flag -json; did you mean --json?"),
+    ("record -q -z", "unknown flag -z\n"),
+    ("record -qz", "unknown flag -z\n"),
+    ("report --sort dso,symbl", "did you mean 'symbol'?"),
+    ("diff --sort scrline a b", "did you mean 'srcline'?"),
+    ("export --format prof", "did you mean 'pprof'?"),
+    ("list --cpu skylke", "did you mean 'skylake'?")])
+def test_a_wrong_word_is_named_with_what_was_meant(call, message):
+    assert message in perfcy(*call.split(), status=2).stderr
