@@ -18,7 +18,7 @@ BUILT_SOURCES =
 CLEANFILES =
 # Include folders and macros that only some files need, for scripts/lint.
 LINT_CPPFLAGS = $(CHECK_CFLAGS)
-EXTRA_DIST = COPYING README.md docs scripts .ci .clang-format .clang-tidy .flake8 .gitignore
+EXTRA_DIST = COPYING README.md debian docs scripts .ci .clang-format .clang-tidy .flake8 .gitignore
 
 # What a program must link after perfcy/libperfcy.a. A library of ours adds itself here.
 OWN_ARCHIVES =
@@ -37,6 +37,7 @@ include tests/local.mk
 dist-hook:
 	chmod -R u+w $(distdir)
 	find $(distdir) \( -name __pycache__ -o -name '*~' -o -name 'perf.data*' \) -prune -exec rm -rf {} +
+	cd $(distdir) && rm -rf $$(sed 's|^/|debian/|' debian/.gitignore)
 
 # For scripts: make -s print-AM_CPPFLAGS
 print-%:

@@ -45,5 +45,5 @@ PKG_CHECK_MODULES([EXPAT], [expat], [have_expat=yes],
 	[AC_MSG_NOTICE([libexpat is missing, so lut-gen will not be built; install libexpat1-dev])])
 AM_CONDITIONAL([HAVE_EXPAT], [test "$have_expat" = yes])
 
-AC_CONFIG_FILES([Makefile jitdump/perfcy-jitdump.pc])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -10,6 +10,14 @@ EXTRA_jitdump_libperfcy_jitdump_la_DEPENDENCIES = %D%/perfcy-jitdump.map
 include_HEADERS = %D%/perfcy-jitdump.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = %D%/perfcy-jitdump.pc
+CLEANFILES += %D%/perfcy-jitdump.pc
+
+# Its folders are relative to itself, so that an installed tree can be moved.
+from_pkgconfigdir = $$(realpath -ms --relative-to='$(pkgconfigdir)' '$(1)')
+%D%/perfcy-jitdump.pc: %D%/perfcy-jitdump.pc.in config.status
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|[@]VERSION@|$(VERSION)|' \
+		-e "s|[@]libdir@|$(call from_pkgconfigdir,$(libdir))|" \
+		-e "s|[@]includedir@|$(call from_pkgconfigdir,$(includedir))|" $< >$@
 
 # The same as a plain archive, so that our programs run in place with no libtool wrapper.
 noinst_LIBRARIES += %D%/libjitdump.a
@@ -25,5 +33,6 @@ jitdump_example_stackvm_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
 jitdump_example_stackvm_LDADD = %D%/libjitdump.a -lm
 
 LINT_CPPFLAGS += -I$(abs_srcdir)/%D%
-EXTRA_DIST += %D%/LICENSE %D%/amalgamate.sh %D%/perfcy-jitdump.map %D%/example/programs
+EXTRA_DIST += %D%/LICENSE %D%/amalgamate.sh %D%/perfcy-jitdump.map %D%/perfcy-jitdump.pc.in \
+	%D%/example/programs
 dist_man_MANS += docs/man/libperfcy-jitdump.3

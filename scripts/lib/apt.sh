@@ -57,6 +57,7 @@ debian_mirror() {
 
 # apt_fetch FOLDER deb|deb-src SUITE APT-GET-ARGUMENT...: downloads into FOLDER from one Debian suite,
 # through a source list and state of its own, so that the system's apt set-up stays as it is.
+# apt_architecture names another architecture than the system's.
 apt_fetch() {
 	local folder=$1 type=$2 suite=$3 state=$1/apt
 	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
@@ -68,6 +69,8 @@ apt_fetch() {
 	local options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/empty"
 		-o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Acquire::Languages=none
 		-o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)")
+	[ -z "${apt_architecture:-}" ] ||
+		options+=(-o "APT::Architecture=$apt_architecture" -o "APT::Architectures=$apt_architecture")
 	apt-get "${options[@]}" update
 	(cd "$folder" && apt-get "${options[@]}" "$@")
 	rm -rf "$state"

@@ -14,6 +14,20 @@ quietly() {
 	}
 }
 
+# configure_and_make ARGUMENT...: builds $top in $build, configuring only if the arguments are new.
+configure_and_make() {
+	local arguments=(${CI:+--enable-werror} "$@")
+	cd "${build:?}" || exit
+	if [ ! -f Makefile ] || [ "$(cat setup.arguments 2>/dev/null)" != "${arguments[*]}" ]; then
+		say "configuring"
+		quietly configure.log "${top:?}/configure" "${arguments[@]}"
+		echo "${arguments[*]}" >setup.arguments
+	fi
+	say "building"
+	quietly make.log make -j"$(nproc)"
+	say "built $(realpath --relative-base="$top" "$build")/perfcy/perfcy"
+}
+
 fresh_folder() {
 	rm -rf "$1"
 	mkdir -p "$1"
@@ -41,33 +55,72 @@ need_kernel_source() {
 	rm -rf "$work"
 }
 
+# need_libperf FOLDER [TOOL-PREFIX], and need_capstone likewise. The tools' prefix is for a build for arm64.
 need_libperf() {
-	[ ! -d "$deps/libperf" ] || return 0
-	local work=$deps/libperf.work
+	local prefix=$1/libperf
+	[ ! -d "$prefix" ] || return 0
+	local work=$prefix.work
 	say "building libperf"
 	fresh_folder "$work"
 	quietly "$work/log" make -j"$(nproc)" -C "$deps/linux/tools/lib/perf" O="$work" WERROR=0 \
-		prefix="$work/prefix" libdir_relative=lib install_lib install_headers
+		${2:+"CROSS_COMPILE=$2" ARCH=arm64} prefix="$work/prefix" libdir_relative=lib install_lib install_headers
 	# Linked statically, so that the installed perfcy needs nothing from this prefix.
 	cp "$work/libapi.a" "$work/prefix/lib/"
 	rm -f "$work"/prefix/lib/libperf.so*
-	mv "$work/prefix" "$deps/libperf"
+	mv "$work/prefix" "$prefix"
 	rm -rf "$work"
 }
 
 need_capstone() {
-	[ ! -d "$deps/capstone" ] || return 0
-	local work=$deps/capstone.work
+	local prefix=$1/capstone
+	[ ! -d "$prefix" ] || return 0
+	local work=$prefix.work
 	say "building Capstone 5 from Debian's source package"
 	fresh_folder "$work/source"
 	apt_fetch "$work" deb-src trixie source --download-only capstone
 	tar -xf "$work"/capstone_*.orig.tar.* -C "$work/source" --strip-components=1
 	# Only the two decoders in use: all of them add 9 MB and a millisecond to every start.
-	quietly "$work/log" env CFLAGS=-O2 make -j"$(nproc)" -C "$work/source" \
+	quietly "$work/log" env CFLAGS="${CAPSTONE_OPTIMIZATION:--O2}" make -j"$(nproc)" -C "$work/source" \
+		${2:+"CC=${2}gcc" "AR=${2}ar" "RANLIB=${2}ranlib"} \
 		CAPSTONE_ARCHS="x86 aarch64" CAPSTONE_SHARED=no CAPSTONE_BUILD_CORE_ONLY=yes \
 		PREFIX="$work/prefix" LIBDIRARCH=lib install
 	rm -rf "$work/prefix/lib/pkgconfig"
-	mv "$work/prefix" "$deps/capstone"
+	mv "$work/prefix" "$prefix"
+	rm -rf "$work"
+}
+
+# Builds what the system lacks, and sets library_arguments to what tells configure of it.
+need_libraries() {
+	need_kernel_source
+	library_arguments=("--with-kernel-source=$deps/linux")
+	if ! pkg-config --exists libperf; then
+		need_libperf "$deps"
+		library_arguments+=("--with-libperf=$deps/libperf")
+	fi
+	if ! pkg-config --exists 'capstone >= 5' 'capstone < 6'; then
+		need_capstone "$deps"
+		library_arguments+=("--with-capstone=$deps/capstone")
+	fi
+}
+
+# Debian's arm64 libraries, unpacked as $deps/arm64/root. The cross compiler brings libc.
+need_arm64_root() {
+	[ ! -d "$deps/arm64/root" ] || return 0
+	local work=$deps/arm64/root.work file
+	say "downloading Debian's arm64 libraries"
+	fresh_folder "$work"
+	# shellcheck disable=SC1091 # the system's file
+	apt_architecture=arm64 apt_fetch "$work" deb "$(. /etc/os-release && echo "$VERSION_CODENAME")" \
+		download libzstd{1,-dev} zlib1g{,-dev} libelf{1,-dev} libdw{1,-dev} liblzma{5,-dev} libbz2-1.0 \
+		libiberty-dev valgrind check libsubunit{0,-dev}
+	for file in "$work"/*.deb; do
+		dpkg-deb -x "$file" "$work/tree"
+	done
+	# An absolute link would lead out of the tree.
+	while IFS= read -r file; do
+		ln -sfr "$work/tree$(readlink "$file")" "$file"
+	done < <(find "$work/tree" -lname '/*' -name '*.so')
+	mv "$work/tree" "$deps/arm64/root"
 	rm -rf "$work"
 }
 

@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# Builds perfcy in each way that it reaches people, and tries the results. Needs scripts/test to have
+# run. Nothing is installed in the system.
+#
+#   check-releases.sh [CHECK...]     of distcheck, arm64, tarball, package and clone (default: all)
+#
+# To be quick, the builds are not optimised and share a compiler cache. For that each is two folders
+# below its source, as distcheck's is.
+set -euo pipefail
+top=$(cd "$(dirname "$0")/../.." && pwd)
+build=$(realpath -m "${PERFCY_BUILD:-$top/build}")
+deps=$(realpath -m "${PERFCY_DEPS:-$top/build/deps}")
+# shellcheck source=scripts/lib/apt.sh
+. "$top/scripts/lib/apt.sh"
+apt_install ccache debhelper dpkg-dev git
+
+work=$(mktemp -d)
+trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+export PERFCY_BUILD=$build PERFCY_DEPS=$deps PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$top/tests/e2e
+export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=${CCACHE_DIR:-$deps/ccache} CCACHE_BASEDIR=$work
+
+make -s -C "$build" Makefile >/dev/null # so that only the name is printed
+name=$(make -s -C "$build" print-distdir)
+tarball=$build/$name.tar.gz
+quick=(--enable-werror CFLAGS=-O0)
+# Compressing the tables is slow, and once is enough: distcheck does it.
+quicker=("${quick[@]}" TABLE_COMPRESS=none)
+quickest=("${quicker[@]}" "LUT_ARCH=$(uname -m)")
+
+is_clone() {
+	[ -e "$top/.git" ]
+}
+
+run_tests() {
+	pytest-3 -q -ra -p no:cacheprovider --basetemp="$PWD/tests" "$top/tests/builds/$1"
+}
+
+# try_installed PREFIX: first deletes the folder 'source', which holds the build too.
+try_installed() {
+	rm -rf source
+	PERFCY_PREFIX=$1 run_tests test_installed.py
+}
+
+unpack_tarball() {
+	tar -xf "$tarball"
+	mv "$name" source
+}
+
+set_up_and_install() {
+	PERFCY_BUILD=source/build/here source/scripts/setup --prefix="$PWD/prefix" "${quickest[@]}" "$@"
+	make -s -C source/build/here install
+	try_installed "$PWD/prefix"
+}
+
+check_distcheck() {
+	make -s -j"$(nproc)" -C "$build" distcheck DISTCHECK_CONFIGURE_FLAGS="${quick[*]}"
+}
+
+check_tarball() {
+	local file
+	unpack_tarball
+	while IFS= read -r file; do
+		[ -e "source/$file" ] || die "the tarball lacks $file; add it to a local.mk"
+	done < <(! is_clone || git -C "$top" ls-files)
+	set_up_and_install
+}
+
+check_clone() {
+	if ! is_clone; then
+		echo "skipped, since this tree is not a git repository"
+		return
+	fi
+	git clone -q "file://$top" source
+	set_up_and_install --libdir="$PWD/prefix/lib64"
+}
+
+check_package() {
+	local package
+	unpack_tarball
+	(cd source && PERFCY_CONFIGURE="${quickest[*]} CPPFLAGS= --enable-dependency-tracking" \
+		DEB_BUILD_OPTIONS="nocheck noautodbgsym parallel=$(nproc)" DPKG_DEB_COMPRESSOR_LEVEL=0 \
+		dpkg-buildpackage --build=binary --no-sign)
+	for package in *.deb; do
+		dpkg-deb -x "$package" root
+	done
+	PERFCY_PACKAGES=$PWD try_installed "$PWD/root/usr"
+}
+
+check_arm64() {
+	if [ "$(uname -m)" = aarch64 ]; then
+		echo "nothing to cross-compile, since this is an arm64 machine"
+		return
+	fi
+	CAPSTONE_OPTIMIZATION=-O0 "$top/scripts/cross" "${quicker[@]}" --with-valgrind --with-jdk
+	make -s -j"$(nproc)" -C "$build/arm64" tests/unit/unit
+	run_tests test_arm64.py
+}
+
+# together CHECK...: runs those that are wanted at the same time, each in a folder of its own.
+together() {
+	local check failed=()
+	local -A started
+	for check; do
+		[[ " ${wanted[*]} " == *" $check "* ]] || continue
+		mkdir "$work/$check"
+		(
+			cd "$work/$check"
+			"check_$check"
+		) >"$build/$check.log" 2>&1 &
+		started[$check]=$!
+	done
+	for check in "${!started[@]}"; do
+		if wait "${started[$check]}"; then
+			say "$check (at $SECONDS s): $(grep -v '^=*$' "$build/$check.log" | tail -n 1)"
+		else
+			tail -n 60 "$build/$check.log" >&2
+			failed+=("$check")
+		fi
+	done
+	[ ${#failed[@]} = 0 ] || die "failed: ${failed[*]}; the logs are in $build"
+}
+
+wanted=("$@")
+[ $# -gt 0 ] || wanted=(distcheck arm64 tarball package clone)
+for check in "${wanted[@]}"; do
+	declare -F "check_$check" >/dev/null || die "there is no check named '$check'"
+done
+together distcheck arm64
+[[ " ${wanted[*]} " == *" distcheck "* ]] || make -s -C "$build" dist
+together tarball package clone

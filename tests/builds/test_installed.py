@@ -1,0 +1,146 @@
+"""Tries the tree that check-releases.sh installed in PERFCY_PREFIX, there and after moving it."""
+import json
+import os
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from support import DEPS, SOURCE, need, run
+
+DIVIDE = """
+function hot count
+    local x
+again:
+    push 0x7fffffffffffffff, get x, push 3, or, div, set x
+    get count, push 1, sub, dup, set count
+    jumpif again
+    get x, return
+function main
+    push {}, call hot, print
+    push 0, return
+"""
+
+
+@pytest.fixture(scope="module", params=["in place", "moved"])
+def prefix(request):
+    installed = Path(os.environ["PERFCY_PREFIX"])
+    if request.param == "in place":
+        yield installed
+        return
+    moved = installed.with_name("somewhere") / "else"
+    moved.parent.mkdir()
+    yield installed.rename(moved)
+    moved.rename(installed)
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+def perfcy(prefix, *arguments, **options):
+    return run(prefix / "bin/perfcy", *arguments, **options)
+
+
+def rows(prefix, *flags):
+    return json.loads(perfcy(prefix, "report", "--json", *flags).stdout)["events"][0]["rows"]
+
+
+def share(prefix, key, pattern):
+    member = "source" if key == "srcline" else key
+    return sum(row["percent"] for row in rows(prefix, "--sort", key) if re.search(pattern, row[member] or ""))
+
+
+def pkg_config(prefix, *flags):
+    [file] = prefix.rglob("perfcy-jitdump.pc")
+    return shlex.split(run("pkg-config", *flags, "perfcy-jitdump",
+                           env={"PKG_CONFIG_LIBDIR": file.parent, "PKG_CONFIG_PATH": ""}).stdout)
+
+
+@pytest.fixture(scope="module")
+def jit(prefix, tmp_path_factory):
+    """The example JIT, built as its author would against the installed shared library."""
+    program = tmp_path_factory.mktemp("jit") / "stackvm"
+    [folder] = pkg_config(prefix, "--variable=libdir")
+    run("cc", "-D_GNU_SOURCE", "-o", program, *(SOURCE / "jitdump/example").glob("*.c"),
+        *pkg_config(prefix, "--cflags", "--libs"), "-lm", f"-Wl,-rpath,{folder}")
+    assert re.search(rf"libperfcy-jitdump\.so\.1 => {re.escape(str(prefix))}/", run("ldd", program).stdout)
+    return program
+
+
+def test_a_jit_built_through_pkg_config_is_recorded_by_bytecode(prefix, jit):
+    Path("divide.svm").write_text(DIVIDE.format(30_000_000))
+    perfcy(prefix, "record", "--", jit, "divide.svm")
+    assert share(prefix, "symbol", "^hot$") > 50
+    assert share(prefix, "srcline", r"^\[\d+\] \w+") > 50
+
+
+def test_count_sees_every_pass_of_a_jit_loop(prefix, jit):
+    Path("divide.svm").write_text(DIVIDE.format(12345))
+    perfcy(prefix, "count", "--", jit, "divide.svm")
+    found = json.loads(perfcy(prefix, "report", "-i", "callgrind.out", "--json", "--sort", "srcline").stdout)
+    [instructions] = [event["rows"] for event in found["events"] if event["name"] == "Ir"]
+    [division] = [row["self"] for row in instructions if re.search(r"\] Div", row["source"] or "")]
+    assert division >= 12345 and division % 12345 == 0
+
+
+def test_the_static_library_links_through_pkg_config(prefix):
+    Path("tiny.c").write_text("#include <perfcy-jitdump.h>\nint main(void) { return !perfcy_jit_open(0); }\n")
+    run("cc", "-static", "-o", "tiny", "tiny.c", *pkg_config(prefix, "--static", "--cflags", "--libs"))
+    run("./tiny", env={"PERFCY_JITDUMP_DIR": Path.cwd()})
+    assert list(Path().glob("jit-*.dump"))
+
+
+@pytest.fixture(scope="module")
+def java_classes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("java")
+    (folder / "Brief.java").write_text("""class Brief {
+        static int hot(int x) { for (int i = 0; i < 9999; i++) x = 0x7fffffff / (x | 1) + i; return x; }
+        public static void main(String[] a) { for (int k = 0; k < 6000; k++) hot(k); } }""")
+    run(need("javac"), "-J-XX:TieredStopAtLevel=1", folder / "Brief.java")
+    return folder
+
+
+def test_the_installed_agent_names_java_bytecodes(prefix, java_classes):
+    result = perfcy(prefix, "record", "--", need("java"), "-XX:TieredStopAtLevel=1", "-cp", java_classes,
+                    "Brief")
+    assert f"-agentpath:{prefix}/" in result.stderr
+    assert share(prefix, "symbol", r"^Brief\.hot\(int\)$") > 10
+    assert share(prefix, "srcline", r"idiv  @ Brief\.java:2") > 0
+
+
+def test_the_installed_hook_names_luajit_bytecodes(prefix):
+    Path("brief.lua").write_text("local function hot() local x = 1 for i = 1, 3e7 do x = 9 / (x + i) end\n"
+                                 "return x end print(hot(), os.getenv('LUA_INIT'))\n")
+    assert f"{prefix}/" in perfcy(prefix, "record", "--", need("luajit"), "brief.lua").stdout
+    assert share(prefix, "symbol", r"^hot brief\.lua") > 50
+    assert share(prefix, "srcline", r"@ brief\.lua:1$") > 50
+
+
+def test_no_program_or_library_is_tied_to_a_folder(prefix):
+    files = [file for file in prefix.rglob("*") if file.is_file() and file.read_bytes()[:4] == b"\x7fELF"]
+    assert not re.search(r"\((RPATH|RUNPATH)\)", run("readelf", "-d", *files).stdout)
+    assert str(DEPS) not in run("ldd", prefix / "bin/perfcy").stdout
+
+
+def test_manual_pages_and_completions_are_installed(prefix):
+    installed = {file.name.removesuffix(".gz") for file in prefix.glob("share/man/man?/*")}
+    assert installed == {file.name for file in (SOURCE / "docs/man").iterdir()}
+    assert (prefix / "share/bash-completion/completions/perfcy.bash").exists()
+    assert list(prefix.glob("share/zsh/*/_perfcy"))
+
+
+if "PERFCY_PACKAGES" in os.environ:
+    def test_the_packages_depend_on_what_they_load():
+        def dependencies(package):
+            [file] = Path(os.environ["PERFCY_PACKAGES"]).glob(f"{package}_*.deb")
+            return {each.split()[0] for each in run("dpkg-deb", "-f", file, "Depends").stdout.split(",")}
+
+        program = {name.removesuffix("t64") for name in dependencies("perfcy")}
+        assert program >= {"libc6", "libdw1", "libelf1", "libzstd1", "zlib1g", "valgrind"}
+        run("dpkg-query", "-W", *dependencies("perfcy"))
+        assert dependencies("libperfcy-jitdump1") == {"libc6"}
+        assert dependencies("libperfcy-jitdump-dev") == {"libperfcy-jitdump1"}
