@@ -126,6 +126,10 @@ static void correct_x86(struct correction *correction)
 		cost->latency = cost->bypass = 100;
 	if (key_matches("nop endbr*", key))
 		set_by_rule(cost, 0, 100);
+	else if (key_matches("xor_*,= sub_*,= *pxor*_[xyz],*= *xorp?_*=", key) && cost->latency)
+		set_by_rule(cost, 0, 100);
+	else if (strcmp(key, "pause") == 0)
+		cost->latency = PLACEHOLDER_LATENCY; /* some models take it for a nop */
 	else if (key_matches("lock_* xchg_m* xchg_*,m*", key))
 		set_by_rule(cost, recipe->locked, cost->slots);
 	else if (key_matches("rep_*", key))

@@ -36,6 +36,7 @@ static const struct {
 	{ "skylakex", "vfmadd231ps y,y,y", 50, 400, SOURCE_LLVM },
 	{ "icelakex", "popcnt r64,r64", 100, 300, SOURCE_LLVM },
 	{ "alderlake", "add r64,r64", 20, 100, SOURCE_LLVM },
+	{ "alderlake", "xor r32,=", 17, 0, SOURCE_RULE },
 	{ "sapphirerapids", "vmulpd y,y,y", 50, 400, SOURCE_LLVM },
 	{ "amdzen2", "vaddps y,y,y", 50, 300, SOURCE_LLVM },
 	{ "amdzen3", "mov r64,m64", 33, 400, SOURCE_CALIBRATED },
