@@ -146,7 +146,7 @@ static void put_code(struct writing *writing, uint32_t event)
 		size_t size = strlen(packed) + html_function_size("");
 
 		if (size > room)
-			break;
+			continue;
 		room -= size;
 		json_begin_object(json, NULL);
 		json_put_unsigned(json, "frame", *frame_of(writing, function));

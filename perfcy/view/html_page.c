@@ -10,6 +10,8 @@
 /* Where the data goes in page/page.html. */
 #define DATA_START "<script id=\"data\" type=\"application/json\">"
 #define MOST_NOTES 20
+/* Names of C++ templates run to megabytes. */
+#define MOST_NAME_BYTES 4000
 #define FIGURES_SIZE 48
 
 /* The build makes this file from page/page.html and the files that it links to. */
@@ -55,8 +57,13 @@ static void put_frames(struct html_page *page)
 	struct json_writer *json = &page->json;
 
 	json_begin_array(json, "names");
-	VECTOR_FOR_EACH (frame, &page->frames)
-		json_put_text(json, NULL, frame->name);
+	VECTOR_FOR_EACH (frame, &page->frames) {
+		AUTO_FREE char *name =
+			xasprintf("%.*s%s", MOST_NAME_BYTES, frame->name,
+				  strlen(frame->name) > MOST_NAME_BYTES ? "..." : "");
+
+		json_put_text(json, NULL, name);
+	}
 	json_end_array(json);
 	json_begin_array(json, "origin_indices");
 	VECTOR_FOR_EACH (frame, &page->frames) {
@@ -116,8 +123,11 @@ size_t html_function_size(const char *name)
 	size_t size = FIGURES_SIZE;
 
 	/* Any byte but a plain one may become an escape. C++ names are full of "<". */
-	for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-		size += *at < ' ' || *at >= 0x7f || strchr("<\"\\", *at) ? strlen("\\u003c") : 1;
+	for (size_t i = 0; i < MOST_NAME_BYTES && name[i]; i++) {
+		unsigned char byte = name[i];
+
+		size += byte < ' ' || byte >= 0x7f || strchr("<\"\\", byte) ? strlen("\\u003c") : 1;
+	}
 	return size;
 }
 

@@ -155,6 +155,12 @@ def test_names_stay_text(show):
     assert not page.find_all("b, i, img")
 
 
+def test_a_name_of_megabytes_is_cut(show):
+    write_stacks({("main", "<" * 10**6): 1})
+    export()
+    assert show().names() == ["<" * 4000 + "...", "main"]
+
+
 def test_source_text_stays_text(show):
     Path("hot.c").write_text("int main(void) { for (volatile long i = 0; i < 100000000; i++); } "
                              "// </script><b>\"&lt;\n")

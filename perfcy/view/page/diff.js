@@ -45,7 +45,9 @@ class DiffView {
 			`${current.name}: ${formatWeight(old.total, old)} → ${formatWeight(current.total, current)}`,
 			data.summary,
 		];
-		this.hint = data.has_guessed_stacks ? describeStacks(data) : "Callers of a change are pale.";
+		this.hint = data.has_stacks ? "Callers of a change are pale." : "Callers need stacks in both profiles.";
+		if (data.has_guessed_stacks)
+			this.hint = describeStacks(data);
 		this.tableRemark = data.rows_left_out ?
 			`${counted(data.rows_left_out, "smaller function")} did not fit; 'perfcy diff --all' lists them.` : "";
 		this.ownMoves = Float64Array.from(tree.frames, (_, box) => this.ownMove(box));
