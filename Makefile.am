@@ -32,6 +32,7 @@ include pmu-tables/local.mk
 include perfcy/local.mk
 include lut-gen/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 
 # Whole folders go into the tarball, so what running or editing their files leaves must come out.
 dist-hook:

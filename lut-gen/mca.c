@@ -293,28 +293,36 @@ static void read_instructions(struct line_reader *lines, const struct resources 
 	}
 }
 
-struct error *llvm_read_model(const struct llvm *llvm, const char *cpu, const char *port_prefix,
-			      const struct forms *forms, struct sheet *sheet)
+struct error *llvm_parse_model(const char *path, const char *port_prefix, const struct forms *forms,
+			       struct sheet *sheet)
 {
 	CLEANUP(input_file_deinit) struct input_file file = { 0 };
 	CLEANUP(resources_deinit) struct resources resources = { 0 };
 	struct span line;
+
+	TRY(input_file_open(&file, path));
+	struct line_reader lines = line_reader_over(file.data, file.size);
+
+	while (line_reader_next(&lines, &line) && !span_equals(line, "Instruction Info:"))
+		if (line.length && line.text[0] == '[')
+			TRY(read_resource(&resources, line, port_prefix));
+	read_instructions(&lines, &resources, forms, sheet);
+	if (!sheet->values.count)
+		return error_new("it has no figures");
+	sheet_set(sheet, "@ports", buffer_text(&resources.port_names));
+	return NULL;
+}
+
+struct error *llvm_read_model(const struct llvm *llvm, const char *cpu, const char *port_prefix,
+			      const struct forms *forms, struct sheet *sheet)
+{
+	AUTO_FREE char *path = path_join(llvm->folder, "model");
 
 	TRY(run(llvm, "llvm-mca",
 		(const char *[]){ "-mtriple", triple_of(llvm), "-mcpu", cpu,
 				  "-instruction-tables=full", "-resource-pressure=false",
 				  "-skip-unsupported-instructions=any", NULL },
 		"forms.s", "model"));
-	TRY(read_output(llvm, "model", &file));
-	struct line_reader lines = line_reader_over(file.data, file.size);
-
-	while (line_reader_next(&lines, &line) && !span_equals(line, "Instruction Info:"))
-		if (line.length && line.text[0] == '[')
-			TRY(error_wrap(read_resource(&resources, line, port_prefix),
-				       "llvm-mca's model of %s", cpu));
-	read_instructions(&lines, &resources, forms, sheet);
-	if (!sheet->values.count)
-		return error_new("llvm-mca%s gave no figures for %s", llvm->suffix, cpu);
-	sheet_set(sheet, "@ports", buffer_text(&resources.port_names));
-	return NULL;
+	return error_wrap(llvm_parse_model(path, port_prefix, forms, sheet),
+			  "llvm-mca%s's model of %s", llvm->suffix, cpu);
 }

@@ -19,4 +19,7 @@ MUST_CHECK struct error *llvm_init(struct llvm *llvm, const char *suffix,
 MUST_CHECK struct error *llvm_read_model(const struct llvm *llvm, const char *cpu,
 					 const char *port_prefix, const struct forms *forms,
 					 struct sheet *sheet);
+/* The same from a file of llvm-mca's output. */
+MUST_CHECK struct error *llvm_parse_model(const char *path, const char *port_prefix,
+					  const struct forms *forms, struct sheet *sheet);
 void llvm_deinit(struct llvm *llvm);

@@ -13,7 +13,7 @@ static struct span span_take(struct span *span, size_t length)
 {
 	struct span taken = { span->text, length };
 
-	span->text += length;
+	span->text = length ? span->text + length : span->text; /* which may be NULL */
 	span->length -= length;
 	return taken;
 }
@@ -223,10 +223,14 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
 	size_t length = strlen(suggestion->wanted);
 	bool is_start = length >= 3 && text_starts_with(candidate, suggestion->wanted);
+	size_t farthest = (length + 2) / 3, other_length = strlen(candidate);
+
+	/* Comparing takes the product of the lengths, and one of them may be anything. */
+	if (!is_start && MAX(length, other_length) - MIN(length, other_length) > farthest)
+		return;
 	size_t distance = is_start ? 1 : edit_distance(suggestion->wanted, candidate);
 
-	if (distance <= (length + 2) / 3 &&
-	    (!suggestion->best || distance < suggestion->distance)) {
+	if (distance <= farthest && (!suggestion->best || distance < suggestion->distance)) {
 		suggestion->best = candidate;
 		suggestion->distance = distance;
 	}

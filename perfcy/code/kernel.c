@@ -8,7 +8,9 @@
 #include "code/symbol_table.h"
 #include <elf.h>
 
+#ifndef KALLSYMS_PATH
 #define KALLSYMS_PATH "/proc/kallsyms"
+#endif
 #define PAGE_BYTES 4096
 
 struct kernel {

@@ -13,6 +13,18 @@ def padded(text):
     return data + bytes(8 - len(data) % 8)
 
 
+def zstd_frame(data, repeats=0, window_log=17):
+    """The data as it is, and then so many blocks of 128 KB of the byte 8, which cost 4 bytes each."""
+    stored = struct.pack("<I", len(data) << 3)[:3] + data
+    repeated = struct.pack("<I", 1 << 20 | 2)[:3] + b"\x08"
+    return b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + stored + repeated * repeats
+
+
+def compressed(part):
+    """The record for part of the one zstd stream that a recording has."""
+    return struct.pack("<IHH", 81, 0, 8 + len(part)) + part
+
+
 class PerfData:
     """Events are (type, config), and event n has the sample id n + 1."""
 
@@ -50,6 +62,13 @@ class PerfData:
         attr = struct.pack("<IIQQQQQ44xi", kind, self.attr_size, config, 1, self.fields,
                            GROUP_WITH_IDS if self.fields & READ else 0, SAMPLE_ID_ALL | USE_CLOCKID, 1)
         return attr.ljust(self.attr_size, b"\0")
+
+    def piped(self):
+        """The bytes that 'perf record -o -' would give."""
+        attrs = (self.attr(*event) + struct.pack("<Q", n + 1) for n, event in enumerate(self.events))
+        return (struct.pack("<8sQ", b"PERFILE2", 16)
+                + b"".join(struct.pack("<IHH", 64, 0, 8 + len(attr)) + attr for attr in attrs)
+                + b"".join(self.records))
 
     def write(self, path="perf.data"):
         ids = b"".join(struct.pack("<Q", n + 1) for n in range(len(self.events)))

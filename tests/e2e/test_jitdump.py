@@ -5,31 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from jit_files import V8, debug, header, load, record
 from support import corpus, corpus_figure, perfcy, perfcy_json
-
-V8 = 0xDEADBEEF
-
-
-def record(kind, body, time=1):
-    return struct.pack("<IIQ", kind, 16 + len(body), time) + body
-
-
-def load(address, size, name="f", pid=7):
-    fields = struct.pack("<II4Q", pid, pid, address, address, size, address)
-    return record(0, fields + name.encode() + b"\0" + b"\x90" * size)
-
-
-def debug(address, *entries, file=b"a.js"):
-    """An entry is (offset, line), and may go on with a column and its own file."""
-    body = struct.pack("<QQ", address, len(entries))
-    for entry in entries:
-        offset, line, column, name = entry + (0, file)[len(entry) - 2:]
-        body += struct.pack("<QII", address + offset, line, column) + name + b"\0"
-    return record(2, body + b"\0" * (-len(body) % 8))
-
-
-def header(padding=0, version=1):
-    return struct.pack("<6I2Q", 0x4A695444, version, 40, 62, padding, 7, 0, 0)
 
 
 def describe(*records, padding=0):

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a parser lets through must not harm what comes after it, so each target goes to the end. */
+#include "fuzz.h"
+
+#include "finish/finish.h"
+#include "profile/corrections.h"
+#include "view/annotated.h"
+#include "view/folded.h"
+#include "view/html.h"
+#include "view/pprof.h"
+#include "view/report.h"
+
+#define MOST_ANNOTATED 4
+
+static ssize_t discard(void *cookie, const char *data, size_t size)
+{
+	return size;
+}
+
+static void report(const struct terminal *terminal, struct profile *profile)
+{
+	static const struct {
+		const char *keys;
+		struct report_options options;
+		bool is_json;
+	} reports[] = {
+		{ "comm,pid,tid,dso,symbol", { .wants_children = true } },
+		{ "symbol", { .wants_tree = true, .direction = TREE_OF_CALLERS } },
+		{ "symbol", { .grouping.merges_tiers = true, .wants_tree = true }, true },
+		{ "srcline", .is_json = true },
+		{ "opcode" },
+		{ "loop,cycles" },
+		{ "scope" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
+		struct report_options options = reports[i].options;
+
+		REQUIRE(succeeds(grouping_parse(&options.grouping, reports[i].keys)));
+		if (reports[i].is_json)
+			report_print_json(terminal->stream, profile, &options);
+		else
+			report_print_text(terminal, profile, &options);
+	}
+}
+
+static void annotate(const struct terminal *terminal, struct profile *profile, uint32_t event)
+{
+	CLEANUP(hot_functions_deinit) struct hot_functions hot = { 0 };
+	AUTO_FREE uint64_t *weights = profile_location_weights(profile, event);
+
+	hot_functions_init(&hot, profile, event);
+	for (size_t i = 0; i < MIN(hot.list.count, MOST_ANNOTATED); i++) {
+		CLEANUP(annotation_deinit) struct annotation annotation = { 0 };
+
+		annotation_init(&annotation, profile, hot.list.items[i].function, weights);
+		annotated_print_text(terminal, profile, &profile->events.items[event], &annotation,
+				     false);
+	}
+}
+
+void view_every_way(const char *path)
+{
+	CLEANUP(profile_destroy_at) struct profile *profile = NULL;
+	struct load_options load = { STACKS_BY_ADDRESS, .wants_scopes = true };
+
+	if (!succeeds(profile_load(path, &load, &profile)))
+		return;
+	struct export_options export = { profile_main_event(profile) };
+	struct terminal terminal = {
+		fopencookie(NULL, "w", (cookie_io_functions_t){ .write = discard }), true, 80
+	};
+
+	profile_correct_skid(profile, NULL, NULL);
+	report(&terminal, profile);
+	annotate(&terminal, profile, export.event);
+	succeeds(html_write(terminal.stream, profile, &export));
+	succeeds(pprof_write(terminal.stream, profile, &export));
+	profile_expand_inlines(profile);
+	succeeds(folded_write(terminal.stream, profile, &export));
+	fclose(terminal.stream);
+}
+
+void finish_and_compare(const char *path, bool wants_block_cycles)
+{
+	struct finish_options options = { path, "finished", wants_block_cycles };
+	CLEANUP(profile_destroy_at) struct profile *again = NULL;
+	struct finished finished;
+
+	if (succeeds(finish_recording(&options, &finished))) {
+		REQUIRE(succeeds(
+			profile_load(options.output, &(struct load_options){ 0 }, &again)));
+		REQUIRE(again->samples == finished.profile->samples);
+	}
+	profile_destroy(finished.profile);
+}
