@@ -10,13 +10,26 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
+
+#define NULL_DEVICE makedev(1, 3)
 
 void close_descriptor_at(const int *descriptor)
 {
 	if (*descriptor >= 0)
 		close(*descriptor);
+}
+
+/* A pipe may never end, and has to be kept in memory. */
+static size_t most_from_a_pipe(void)
+{
+	struct rlimit limit = { RLIM_INFINITY };
+
+	getrlimit(RLIMIT_AS, &limit);
+	return MIN(limit.rlim_cur, (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4;
 }
 
 static int read_to_end(int descriptor, struct buffer *buffer)
@@ -25,6 +38,9 @@ static int read_to_end(int descriptor, struct buffer *buffer)
 		char block[16384];
 		ssize_t size = read(descriptor, block, sizeof(block));
 
+		if (size > 0 && buffer->size + size >= buffer->capacity &&
+		    buffer->size + size >= most_from_a_pipe())
+			return EFBIG;
 		if (size > 0)
 			buffer_add(buffer, block, size);
 		else if (size == 0)
@@ -44,7 +60,11 @@ static struct error *load(struct input_file *file, int descriptor, const char *p
 		return error_new("%s is a folder, not a file", path);
 	bool is_regular = S_ISREG(file->status.st_mode);
 
-	if (!is_regular && (only_regular || isatty(descriptor)))
+	if ((S_ISCHR(file->status.st_mode) && file->status.st_rdev != NULL_DEVICE) ||
+	    S_ISBLK(file->status.st_mode))
+		return error_new("%s is a %s, not a regular file", path,
+				 isatty(descriptor) ? "terminal" : "device");
+	if (!is_regular && only_regular)
 		return error_new("%s is not a regular file", path);
 	if (is_regular && file->status.st_size > 0) {
 		void *data =
@@ -62,6 +82,10 @@ static struct error *load(struct input_file *file, int descriptor, const char *p
 	CLEANUP(buffer_deinit) struct buffer buffer = { 0 };
 	int failure = read_to_end(descriptor, &buffer);
 
+	if (failure == EFBIG)
+		return error_new(
+			"%s goes on past %zu MB, and a pipe may take a quarter of the memory; save it as a file",
+			path, most_from_a_pipe() >> 20);
 	if (failure)
 		return error_errno(failure, "cannot read %s", path);
 	/* A pipe's own time may be that of its making, before any of this was written. */

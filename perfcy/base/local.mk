@@ -6,6 +6,7 @@ perfcy_libperfcy_a_SOURCES += %D%/child.c %D%/child.h
 perfcy_libperfcy_a_SOURCES += %D%/cursor.h
 perfcy_libperfcy_a_SOURCES += %D%/error.c %D%/error.h
 perfcy_libperfcy_a_SOURCES += %D%/file.c %D%/file.h
+perfcy_libperfcy_a_SOURCES += %D%/file_kind.c %D%/file_kind.h
 perfcy_libperfcy_a_SOURCES += %D%/hash.c %D%/hash.h
 perfcy_libperfcy_a_SOURCES += %D%/installed_path.c %D%/installed_path.h
 perfcy_libperfcy_a_SOURCES += %D%/memory.c %D%/memory.h

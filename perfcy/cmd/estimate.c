@@ -2,6 +2,7 @@
 #include "view/estimate.h"
 
 #include "base/file.h"
+#include "base/file_kind.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
 #include "code/binary.h"
@@ -58,6 +59,7 @@ static bool model_bytes(struct job *job, struct listing *listing, struct estimat
 		goes_to_start |= block->successors[1] == 0;
 	if (!options.is_loop || goes_to_start)
 		listing_model(listing, job->table, NULL);
+	listing_warn_if_tangled(listing, "the code", &job->warnings);
 	if (!options.is_loop)
 		return false;
 	if (listing->loops.count && VECTOR_LAST(&listing->blocks)->loop != NO_INDEX &&
@@ -122,6 +124,8 @@ static struct error *estimate_lines(struct job *job, struct call *call)
 	struct span line;
 
 	TRY(input_file_open(&input, "-"));
+	if (input.size)
+		TRY(refuse_known_kind("standard input", input.data, input.size, "hex"));
 	struct line_reader lines = line_reader_over(input.data, input.size);
 
 	while (line_reader_next(&lines, &line)) {
@@ -214,6 +218,7 @@ static bool estimate_function(struct job *job, struct binary *binary, const stru
 	listing_init(&listing, job->table,
 		     &(struct machine_code){ bytes, symbol->size, symbol->address });
 	listing_model(&listing, job->table, NULL);
+	listing_warn_if_tangled(&listing, symbol->name, &job->warnings);
 	const struct estimate *loop = options.is_loop ? innermost_loop(&listing) : NULL;
 
 	if (options.is_loop && !loop)

@@ -2,6 +2,7 @@
 #include "code/elf_file.h"
 
 #include "base/file.h"
+#include "base/file_kind.h"
 #include "code/binary.h"
 
 #include "base/guarded.h"
@@ -51,6 +52,16 @@ static struct error *begin(struct elf_file *file)
 	return NULL;
 }
 
+static struct error *refuse_contents(const char *path)
+{
+	CLEANUP(input_file_deinit) struct input_file input = { 0 };
+
+	TRY(input_file_open_regular(&input, path));
+	if (input.size >= SELFMAG && memcmp(input.data, ELFMAG, SELFMAG) == 0)
+		return error_new("%s is an ELF file that is damaged or cut short", path);
+	return refuse_kind(path, input.data, input.size, "an ELF file");
+}
+
 struct error *elf_file_open(const char *path, struct elf_file **result)
 {
 	CLEANUP(elf_file_destroy_at) struct elf_file *file = xcalloc(1, sizeof(*file));
@@ -60,7 +71,7 @@ struct error *elf_file_open(const char *path, struct elf_file **result)
 	TRY(begin(file));
 	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF ||
 	    !gelf_getehdr(file->elf, &file->header))
-		return error_new("%s is not an ELF file", path);
+		return refuse_contents(path);
 	file->bytes = (const uint8_t *)elf_rawfile(file->elf, &file->size);
 	if (!file->bytes)
 		return error_new("cannot read %s: %s", path, elf_errmsg(-1));

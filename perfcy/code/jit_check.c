@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "code/jit_check.h"
 
+#include "base/file_kind.h"
 #include "base/text.h"
 #include "code/jit_lines.h"
 #include "code/perf_map.h"
@@ -183,7 +184,7 @@ static struct error *describe_map(struct survey *survey, const struct input_file
 	struct error *error = perf_map_parse(&map, input->data, input->size, path);
 
 	if (error)
-		return error_new("%s is neither a jitdump nor a perf map", path);
+		return refuse_kind(path, input->data, input->size, "a jitdump or perf map");
 	VECTOR_FOR_EACH (function, &map.functions)
 		add_function(survey, function, NULL, 0);
 	for (size_t i = 0; i < map.functions.count; i++)

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "code/perf_map.h"
 
+#include "base/file_kind.h"
 #include "base/text.h"
+
+#include <string.h>
+
+#define TELLING_BYTES 64
 
 static bool parse_line(struct perf_map *map, struct span line)
 {
@@ -33,6 +38,9 @@ struct error *perf_map_parse(struct perf_map *map, const void *text, size_t size
 
 	*map = (struct perf_map){ 0 };
 	map->path = arena_strdup(&map->arena, path);
+	/* A name may hold anything, so only a file that does not start as a map is another kind. */
+	if (size && !starts_with_number(reader.rest) && memchr(text, 0, MIN(size, TELLING_BYTES)))
+		return refuse_kind(path, text, size, "a perf map");
 	while (line_reader_next(&reader, &line)) {
 		if (!span_trim(line).length || parse_line(map, line))
 			continue;

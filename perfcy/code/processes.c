@@ -9,6 +9,8 @@
 
 /* Marks a FORK that perf made up for a process that was already running. */
 #define MISC_FORK_EXEC (1 << 13)
+/* Each address is looked for in every ancestor. */
+#define MOST_GENERATIONS 2000
 
 /* What is known under one number, as a thread's id and as a process's. */
 struct task {
@@ -183,7 +185,13 @@ static void apply_fork(struct processes *processes, const struct task_record *ta
 	if (before && before->has_exited)
 		image->writer += jit_writer(0, 1);
 	image->born = time;
-	image->forked_from = image->origin = from;
+	image->origin = from;
+	if (from->generation == MOST_GENERATIONS) {
+		processes->has_cut_ancestry = true;
+		return;
+	}
+	image->forked_from = from;
+	image->generation = from->generation + 1;
 	image->has_anonymous_code = from->has_anonymous_code;
 }
 
@@ -347,6 +355,11 @@ void processes_init(struct processes *processes, const struct recording *recordi
 	VECTOR_SORT(&changes, compare_changes);
 	VECTOR_FOR_EACH (change, &changes)
 		apply(processes, change);
+	if (processes->has_cut_ancestry)
+		warnings_add(
+			warnings,
+			"%s has more than %d generations of forks without an exec; the code that later ones inherit has no names",
+			recording->path, MOST_GENERATIONS);
 	take_listed_build_ids(processes, header);
 	processes->last_time = changes.count ? VECTOR_LAST(&changes)->time : 0;
 	find_time_of_day(processes, recording);

@@ -34,6 +34,7 @@ struct image {
 	struct image *origin; /* what forked or execed it, or NULL */
 	uint32_t writer; /* see jit_writer() */
 	uint64_t born; /* its process's fork, or else first exec; 0 if the recording has neither */
+	uint32_t generation; /* how many it inherits from, through forked_from */
 	bool has_exited;
 	bool has_anonymous_code;
 	struct range_history mappings;
@@ -46,6 +47,7 @@ struct processes {
 	const struct mapping *kernel_text; /* or NULL */
 	uint64_t lost; /* samples */
 	uint64_t throttles;
+	bool has_cut_ancestry;
 	bool is_finished; /* it has mappings of our ELF files */
 	uint64_t last_time; /* of any record that is read here */
 	/* On the clock of file times. Unless the recording has the time of day, they err late. */

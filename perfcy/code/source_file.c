@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* Each takes 16 bytes, and a file may be nothing but line ends. */
+#define MOST_LINES (1 << 24)
+
 static void read_lines(struct source_file *file)
 {
 	struct span line;
@@ -13,7 +16,7 @@ static void read_lines(struct source_file *file)
 		return;
 	struct line_reader reader = line_reader_over(file->contents.data, file->contents.size);
 
-	while (line_reader_next(&reader, &line))
+	while (file->lines.count < MOST_LINES && line_reader_next(&reader, &line))
 		VECTOR_PUSH(&file->lines, line);
 }
 

@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+/* Finding loops takes up to the square of the blocks, and modelling them the cube of the depth. */
+#define MOST_BLOCKS 50000
+#define MOST_LOOP_DEPTH 200
+
 struct flow_node {
 	uint32_t first_case; /* a block that this one's indirect jump is taken to reach */
 	uint32_t next_case;
@@ -232,17 +236,33 @@ static void find_loops(struct flow_graph *graph)
 			loop->parent == NO_INDEX ? 1 : listing->loops.items[loop->parent].depth + 1;
 }
 
+static void forget_loops(struct listing *listing)
+{
+	listing->loops.count = 0;
+	VECTOR_FOR_EACH (block, &listing->blocks)
+		block->loop = NO_INDEX;
+}
+
+void listing_warn_if_tangled(const struct listing *listing, const char *name,
+			     struct warnings *warnings)
+{
+	if (listing->is_too_tangled)
+		warnings_add(
+			warnings,
+			"%s has more than %d blocks, or loops more than %d deep, so only its blocks are estimated, not its loops",
+			name, MOST_BLOCKS, MOST_LOOP_DEPTH);
+}
+
 void flow_graph_init(struct flow_graph *graph, struct listing *listing)
 {
 	bool goes_back = false;
 
 	*graph = (struct flow_graph){ listing };
-	listing->loops.count = 0;
-	for (uint32_t i = 0; i < listing->blocks.count; i++) {
-		listing->blocks.items[i].loop = NO_INDEX;
+	forget_loops(listing);
+	for (uint32_t i = 0; i < listing->blocks.count; i++)
 		goes_back |= listing->blocks.items[i].successors[1] <= i;
-	}
-	if (!goes_back)
+	listing->is_too_tangled = goes_back && listing->blocks.count > MOST_BLOCKS;
+	if (!goes_back || listing->is_too_tangled)
 		return;
 	graph->nodes = xcalloc(listing->blocks.count, sizeof(*graph->nodes));
 	graph->order = xcalloc(listing->blocks.count, sizeof(*graph->order));
@@ -251,6 +271,10 @@ void flow_graph_init(struct flow_graph *graph, struct listing *listing)
 	list_predecessors(graph);
 	find_dominators(graph);
 	find_loops(graph);
+	VECTOR_FOR_EACH (loop, &listing->loops)
+		listing->is_too_tangled |= loop->depth > MOST_LOOP_DEPTH;
+	if (listing->is_too_tangled)
+		forget_loops(listing);
 }
 
 void flow_graph_deinit(struct flow_graph *graph)

@@ -66,6 +66,8 @@ struct listing {
 	VECTOR(struct loop) loops; /* each after its parent */
 	VECTOR(struct operation) operations; /* what the model needs of each instruction */
 	char *texts;
+	bool is_too_tangled; /* after listing_model(): it may have loops, but none were looked for
+			      */
 };
 
 struct byte_range {
@@ -95,6 +97,9 @@ void listing_model(struct listing *listing, struct cost_table *table, const doub
  * one branches back. Marks the critical ones.
  */
 struct estimate listing_model_as_loop(struct listing *listing, struct cost_table *table);
+/* Adds a warning if the model gave up on the loops of the code with this name. */
+void listing_warn_if_tangled(const struct listing *listing, const char *name,
+			     struct warnings *warnings);
 void listing_deinit(struct listing *listing);
 /* The index of the instruction that holds the address, or NO_INDEX. */
 uint32_t listing_find(const struct listing *listing, uint64_t address);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cost/row.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -100,9 +101,9 @@ bool cost_parse(struct span text, struct cost *cost)
 		return false;
 	struct span source = span_trim(text);
 
-	if (source.length != 1 || !source.text[0] || !strchr("LPBRUIC", source.text[0]))
+	if (source.length != 1 || !source.text[0] || !strchr("LPBRUIClpbruic", source.text[0]))
 		return false;
-	cost->source = (enum source)source.text[0];
+	cost->source = (enum source)toupper(source.text[0]);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 #include "cost/sheet.h"
 
 #include "base/file.h"
+#include "base/file_kind.h"
 #include "cost/access.h"
 #include "cost/decoder.h"
 
@@ -79,6 +80,7 @@ struct error *sheet_read(struct sheet *sheet, const char *path)
 	struct span line;
 
 	TRY(input_file_open(&file, path));
+	TRY(refuse_known_kind(path, file.data, file.size, "a cost table"));
 	struct line_reader lines = line_reader_over(file.data, file.size);
 
 	while (line_reader_next(&lines, &line)) {

@@ -140,7 +140,8 @@ static struct error *refuse_name(const char *name)
 struct error *cost_table_open(const char *name, struct warnings *notices, struct cost_table **table)
 {
 	struct stat status;
-	bool is_file = stat(name, &status) == 0 && !S_ISDIR(status.st_mode);
+	bool exists = stat(name, &status) == 0;
+	bool is_file = exists && !S_ISDIR(status.st_mode);
 
 	if (strcmp(name, "native") == 0)
 		return cost_table_for_cpu(architecture_of_host(), NULL, notices, table);
@@ -151,7 +152,7 @@ struct error *cost_table_open(const char *name, struct warnings *notices, struct
 	struct cpu_choice choice = cpu_by_name(name);
 
 	if (!choice.table)
-		return refuse_name(name);
+		return exists ? open_file(name, table) : refuse_name(name);
 	if (!choice.is_exact)
 		warnings_add(notices,
 			     "there is no cost table for %s, so estimates use the nearest, %s; "

@@ -7,6 +7,9 @@
 #include <inttypes.h>
 
 #define MOST_POSITIONS 3
+/* A line may leave its last costs out, yet takes memory for every event. */
+#define MOST_GROWTH 16
+#define ALWAYS_KEPT (64 << 20)
 
 enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION };
 enum position_kind { POSITION_ADDRESS, POSITION_LINE, POSITION_OTHER };
@@ -39,6 +42,7 @@ struct reader {
 
 	bool promises_totals, has_totals;
 	uint64_t stated_total;
+	size_t most_values;
 };
 
 static const char *keep(struct reader *reader, struct span text)
@@ -142,6 +146,9 @@ static struct error *read_costs(struct reader *reader, struct span words)
 
 	if (!reader->columns.count)
 		return error_new("a cost comes before the 'events:' line");
+	if (reader->file->values.count > reader->most_values)
+		return error_new("its costs take more than %d times its size in memory",
+				 MOST_GROWTH);
 	if (reader->function == NO_INDEX)
 		reader->function = function_for(reader, (struct name){ 0 }, reader->object, NULL);
 	if (reader->awaits_cost)
@@ -421,6 +428,8 @@ struct error *callgrind_parse(struct callgrind_file *file, const void *data, siz
 	struct reader reader = { .file = file,
 				 .position_kinds = { POSITION_LINE },
 				 .position_count = 1,
+				 .most_values =
+					 (ALWAYS_KEPT + size * MOST_GROWTH) / sizeof(int64_t),
 				 .function = NO_INDEX,
 				 .callee_object = NO_INDEX,
 				 .call.callee.function = NO_INDEX,

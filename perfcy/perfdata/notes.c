@@ -5,6 +5,8 @@
 
 #define MAGIC "PERFCY\0"
 #define VERSION 1
+/* One for each event that a recording may have, and a few more. */
+#define MOST_NOTES 17000
 
 static char **find_entry(const struct notes *notes, const char *key)
 {
@@ -46,8 +48,11 @@ struct error *notes_read(struct notes *notes, struct cursor cursor)
 		return error_new(
 			"it has version %u of perfcy's notes, and this perfcy reads up to %d; use a newer one",
 			version, VERSION);
-	for (const char *entry; (entry = cursor_string(&entries));)
+	for (const char *entry; (entry = cursor_string(&entries));) {
+		if (notes->entries.count == MOST_NOTES)
+			return error_new("its header has more than %d notes", MOST_NOTES);
 		VECTOR_PUSH(&notes->entries, xstrdup(entry));
+	}
 	return NULL;
 }
 

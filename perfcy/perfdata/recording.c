@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/recording.h"
 
+#include "base/file_kind.h"
 #include "base/text.h"
 #include "perfdata/stream.h"
 
@@ -9,7 +10,7 @@
 #define SWAPPED_MAGIC "2ELIFREP"
 /* The header of the oldest files, which had no features. */
 #define SHORTEST_HEADER offsetof(struct file_header, features)
-#define MOST_EVENTS 65536
+#define MOST_EVENTS 16384
 
 static bool starts_with(const struct input_file *file, const char *magic)
 {
@@ -19,30 +20,6 @@ static bool starts_with(const struct input_file *file, const char *magic)
 bool looks_like_recording(const struct input_file *file)
 {
 	return starts_with(file, PERF_DATA_MAGIC) || starts_with(file, SWAPPED_MAGIC);
-}
-
-static struct error *refuse_kind(const struct input_file *file)
-{
-	static const struct {
-		const char *magic;
-		const char *what;
-	} kinds[] = {
-		{ SWAPPED_MAGIC,
-		  "a recording from a big-endian machine, which perfcy cannot read" },
-		{ "PERFFILE", "a recording from a perf older than 3.4, which perfcy cannot read" },
-		{ "\177ELF", "a program, not a recording; 'perfcy record' makes one of it" },
-		{ "DTiJ", "a jitdump, not a recording; 'perfcy jitdump' describes it" },
-		{ "\x1f\x8b", "compressed with gzip; unpack it first" },
-		{ "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first" },
-		{ "\3757zXZ", "compressed with xz; unpack it first" },
-	};
-
-	if (!file->size)
-		return error_new("it is empty");
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (starts_with(file, kinds[i].magic))
-			return error_new("it is %s", kinds[i].what);
-	return error_new("it is not a recording: a perf.data starts with " PERF_DATA_MAGIC);
 }
 
 static struct cursor section_cursor(const struct recording *recording, struct file_section section)
@@ -237,7 +214,7 @@ static struct error *read_header(struct recording *recording, struct warnings *w
 	struct cursor cursor = cursor_over(recording->file.data, recording->file.size);
 
 	if (!starts_with(&recording->file, PERF_DATA_MAGIC))
-		return refuse_kind(&recording->file);
+		return refuse_kind("it", recording->file.data, recording->file.size, "a recording");
 	cursor_u64(&cursor);
 	uint64_t size = cursor_u64(&cursor);
 

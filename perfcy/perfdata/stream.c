@@ -2,6 +2,7 @@
 #include "perfdata/stream.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define WINDOW_SIZE (1 << 20)
 /* How much of a mapped file is read before its memory is given back. */
@@ -9,6 +10,11 @@
 /* Real recordings shrink by up to a few hundred times. */
 #define MOST_RATIO 2000
 #define ALWAYS_UNPACKED (64 << 20)
+/* Readers keep records other than samples in memory. Those differ in their times, so shrink less.
+ */
+#define MOST_KEPT_RATIO 100
+#define ALWAYS_KEPT (32 << 20)
+#define KEEPING_OVERHEAD 64
 
 void stream_init(struct stream *stream, const struct recording *recording,
 		 struct warnings *warnings)
@@ -63,7 +69,14 @@ static bool unpack_more(struct stream *stream)
 	ZSTD_outBuffer out = { stream->window, WINDOW_SIZE, kept };
 
 	memmove(stream->window, stream->unpacked.at, kept);
-	if (kept == WINDOW_SIZE || ZSTD_isError(ZSTD_decompressStream(stream->unpacker, &out, &in)))
+	size_t result = ZSTD_decompressStream(stream->unpacker, &out, &in);
+
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return stop(stream,
+			    "compressed data needs a window above 128 MB, which no perf uses,");
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		memory_exhausted();
+	if (kept == WINDOW_SIZE || ZSTD_isError(result))
 		return stop(stream, "compressed data is damaged");
 	cursor_bytes(&stream->packed, in.pos);
 	stream->unpacked = cursor_over(stream->window, out.pos);
@@ -81,8 +94,15 @@ static bool next_unpacked(struct stream *stream, struct record *record)
 	while ((taken = take_record(&stream->unpacked, record)) == TAKEN_NOTHING)
 		if (!unpack_more(stream))
 			return false;
+	if (taken != TAKEN_WHOLE)
+		return stop(stream, "a compressed record is damaged");
 	record->is_transient = true;
-	return taken == TAKEN_WHOLE || stop(stream, "a compressed record is damaged");
+	if (record->type == PERF_RECORD_SAMPLE)
+		return true;
+	stream->kept_total += KEEPING_OVERHEAD + record->size + record->payload_size;
+	return stream->kept_total <= ALWAYS_KEPT + cursor_offset(&stream->file) * MOST_KEPT_RATIO ||
+	       stop(stream,
+		    "compressed records other than samples grow more than 100 times, which no recording's do,");
 }
 
 static void begin_unpacking(struct stream *stream, const struct record *record)

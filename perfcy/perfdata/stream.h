@@ -17,6 +17,7 @@ struct stream {
 	uint8_t *window;
 	struct cursor unpacked; /* the part of the window that is still to be returned */
 	uint64_t unpacked_total;
+	uint64_t kept_total; /* of what was unpacked and is no sample */
 };
 
 /* Damage ends the pass with a warning that says where. Pass NULL for them on later passes. */

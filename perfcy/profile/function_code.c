@@ -112,6 +112,7 @@ const struct listing *profile_model(struct profile *profile, struct function *fu
 		at = location->previous_in_function;
 	}
 	listing_model(&function->code->listing, profile->table, heat);
+	listing_warn_if_tangled(listing, function->name, &profile->warnings);
 	function->code->has_model = true;
 	return listing;
 }

@@ -6,6 +6,10 @@
 #define MOST_DEPTH 256
 /* Weights are divided no finer than this part of the total, or the stacks would be countless. */
 #define MOST_PARTS 200000
+/* For all events together. Past its share, an event's weights are no longer divided. */
+#define MOST_NODES 4000000
+/* The same for the frames that are walked, alike or not. One event may have a fifth of them. */
+#define MOST_STEPS 100000000
 
 struct caller {
 	uint32_t callee; /* function */
@@ -24,6 +28,8 @@ struct guesser {
 	struct profile *profile;
 	uint32_t root;
 	uint64_t grain;
+	size_t most_nodes;
+	int64_t steps_left;
 	VECTOR(struct caller) callers;
 	struct callers_of *functions;
 	uint32_t stack[MOST_DEPTH]; /* locations, innermost first */
@@ -76,9 +82,12 @@ static void put_down(struct guesser *guesser, size_t depth, uint64_t weight)
 {
 	uint32_t node = guesser->root;
 
+	guesser->steps_left -= (int64_t)depth;
 	while (depth--)
 		node = profile_child(guesser->profile, node, guesser->stack[depth]);
 	guesser->profile->nodes.items[node].weight += weight;
+	if (guesser->profile->nodes.count > guesser->most_nodes || guesser->steps_left < 0)
+		guesser->grain = UINT64_MAX;
 }
 
 /* A caller that would close a cycle gives way to the heaviest that would not. */
@@ -151,10 +160,17 @@ static void guess_for_event(struct profile *profile, uint32_t event,
 	}
 	VECTOR_FOR_EACH (node, &lifted)
 		guesser.grain += node->weight / MOST_PARTS;
+	guesser.most_nodes = profile->nodes.count + MOST_NODES / profile->events.count;
+	guesser.steps_left = MOST_STEPS / MAX(profile->events.count, 5);
 	guesser.functions = xcalloc(profile->functions.count, sizeof(*guesser.functions));
 	index_callers(&guesser, event, options->stacks);
 	VECTOR_FOR_EACH (node, &lifted)
 		climb(&guesser, 0, node->location, node->weight);
+	if (guesser.grain == UINT64_MAX)
+		warnings_add(
+			&profile->warnings,
+			"the calls in %s allow too many different stacks, so some functions are shown under only one of their callers",
+			profile->path);
 	free(guesser.functions);
 	VECTOR_DEINIT(&guesser.callers);
 }

@@ -152,13 +152,12 @@ static void align_clocks(struct process_jit *jit, struct image_jit *state,
 		     marker->record.path, is_monotonic ? "" : " (give perf record '-k mono')");
 }
 
-static bool is_repeated(const struct image *image, size_t index)
+/* Equal paths are equal pointers. */
+static bool is_repeated(struct pair_table *seen, const char *path)
 {
-	for (size_t i = 0; i < index; i++)
-		if (image->jitdumps.items[i]->record.path ==
-		    image->jitdumps.items[index]->record.path)
-			return true;
-	return false;
+	size_t before = seen->count;
+
+	return pair_table_intern(seen, (uintptr_t)path, 0) < before;
 }
 
 static void note_neighbours(struct process_jit *jit, const struct image *image,
@@ -189,9 +188,10 @@ static void note_neighbours(struct process_jit *jit, const struct image *image,
 static void read_files(struct process_jit *jit, const struct image *image, struct image_jit *state)
 {
 	CLEANUP(jit_code_destroy_at) struct jit_code *code = jit_code_create();
+	CLEANUP(pair_table_deinit) struct pair_table seen = { 0 };
 
 	for (size_t i = 0; i < image->jitdumps.count; i++)
-		if (!is_repeated(image, i))
+		if (!is_repeated(&seen, image->jitdumps.items[i]->record.path))
 			add_dump(jit, state, code, image, image->jitdumps.items[i]->record.path);
 	if (!(image->has_anonymous_code && add_map(jit, code, image)) && !image->jitdumps.count)
 		return;

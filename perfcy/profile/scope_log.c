@@ -8,6 +8,11 @@
 #include "jitdump/formats.h"
 #include "jitdump/perfcy-jitdump.h"
 
+/* Each holds its whole path, of up to 16 KB. */
+#define MOST_PATH_BYTES (128 << 20)
+/* Each sample is compared with every pair of them. */
+#define MOST_TRACKS_OF_A_TID 256
+
 struct scope_node {
 	struct scope scope;
 	uint32_t index;
@@ -26,6 +31,7 @@ struct track {
 	VECTOR(uint64_t) begin_times; /* of the scopes that are open */
 	struct scope_node *innermost; /* NULL outside all scopes */
 	struct track *same_tid;
+	uint32_t older_count; /* of those with its tid */
 };
 
 struct scope_log {
@@ -41,6 +47,7 @@ struct scope_log {
 	struct pair_table tids;
 	VECTOR(struct track *) tracks_by_tid;
 	uint32_t file_count;
+	size_t path_bytes;
 	VECTOR(const struct scope *) in_order;
 };
 
@@ -94,7 +101,9 @@ static struct track *find_track(struct scope_log *log, const struct scope_chunk 
 	if (tid == log->tracks_by_tid.count)
 		VECTOR_PUSH(&log->tracks_by_tid, NULL);
 	track->same_tid = log->tracks_by_tid.items[tid];
-	log->tracks_by_tid.items[tid] = track;
+	track->older_count = track->same_tid ? track->same_tid->older_count + 1 : 0;
+	if (track->older_count < MOST_TRACKS_OF_A_TID)
+		log->tracks_by_tid.items[tid] = track;
 	return track;
 }
 
@@ -116,6 +125,7 @@ static struct scope_node *find_child(struct scope_log *log, struct scope_node *i
 		node->scope.path =
 			arena_printf(&log->arena, "%s > %s", inside->scope.path, node->scope.name);
 	}
+	log->path_bytes += strlen(node->scope.path);
 	*(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
 	parent->last_child = node;
 	return node;
@@ -147,12 +157,10 @@ static void end_innermost(struct track *track, uint64_t time)
 }
 
 /* False if they are not events that the library would write. */
-static bool read_events(struct scope_log *log, const struct scope_chunk *chunk,
+static bool read_events(struct scope_log *log, const struct scope_chunk *chunk, struct track *track,
 			struct cursor *events)
 {
-	struct track *track = find_track(log, chunk);
-
-	for (uint64_t word; (word = cursor_u64(events));) {
+	for (uint64_t word; log->path_bytes <= MOST_PATH_BYTES && (word = cursor_u64(events));) {
 		enum scope_event kind = word & SCOPE_KIND_MASK;
 		size_t length = (word >> SCOPE_LENGTH_SHIFT) & SCOPE_NAME_MAX;
 		uint64_t time = chunk->start_time + (word >> SCOPE_TIME_SHIFT);
@@ -213,9 +221,19 @@ static struct error *read_chunk(struct scope_log *log, struct cursor *file, cons
 	struct cursor events = cursor_split(file, (uint64_t)chunk.size - sizeof(chunk));
 
 	TRY(cursor_check(file, path));
-	if (!read_events(log, &chunk, &events))
+	struct track *track = find_track(log, &chunk);
+
+	if (track->older_count == MOST_TRACKS_OF_A_TID)
+		return error_new(
+			"more than %d threads have the id %u, so %s is read only to offset %zu",
+			MOST_TRACKS_OF_A_TID, chunk.tid, path, offset);
+	if (!read_events(log, &chunk, track, &events))
 		return error_new("%s has a damaged scope before offset %zu", path,
 				 cursor_offset(&events));
+	if (log->path_bytes > MOST_PATH_BYTES)
+		return error_new(
+			"the different paths of scopes take more than %d MB, so %s is read only to offset %zu",
+			MOST_PATH_BYTES >> 20, path, cursor_offset(&events));
 	return NULL;
 }
 

@@ -158,7 +158,7 @@ def test_a_bad_end_is_told_apart(tail, truncated, text):
 
 
 @pytest.mark.parametrize("contents, text", [
-    (b"\x7fELF" + b"\0" * 99, "neither a jitdump nor a perf map"), (b"JiTD" + b"\0" * 99, "big-endian"),
+    (b"\x7fELF" + b"\0" * 99, "a program, not a jitdump or perf map"), (b"JiTD" + b"\0" * 99, "big-endian"),
     (header(version=9), "version 9")])
 def test_a_file_that_cannot_be_read_is_refused_with_the_reason(contents, text):
     Path("file").write_bytes(contents)
