@@ -51,3 +51,7 @@ tests_unit_unit_SOURCES += tests/unit/test_scopes.c
 
 # pmu-tables/
 tests_unit_unit_SOURCES += tests/unit/test_events.c tests/unit/test_pmu_tables.c
+
+# Every writer against its reader.
+tests_unit_unit_SOURCES += tests/unit/test_properties.c
+EXTRA_DIST += tests/bench/scale.py

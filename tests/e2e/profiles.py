@@ -9,9 +9,13 @@ def build_shares(folder, *flags):
     return compile_c("shares.c", folder / "shares", "-fno-omit-frame-pointer", *flags)
 
 
-def build_reuse(folder):
+def build_with_library(name, folder):
     run(SOURCE / "jitdump/amalgamate.sh", folder)
-    return compile_c("reuse.c", folder / "reuse", f"-I{SOURCE}", folder / "perfcy-jitdump.c")
+    return compile_c(f"{name}.c", folder / name, f"-I{SOURCE}", folder / "perfcy-jitdump.c")
+
+
+def build_reuse(folder):
+    return build_with_library("reuse", folder)
 
 
 def record_example(program, *flags, output="perf.data", arguments=()):
