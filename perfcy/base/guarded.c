@@ -147,7 +147,7 @@ struct error *guarded_failure(int number, const char *path)
 	if (number == EISDIR)
 		return error_new("%s is a folder, not a file", path);
 	if (number == ENODEV)
-		return error_new("%s is not a regular file", path);
+		return error_new("%s is a device or pipe, not a regular file", path);
 	return error_errno(number, "cannot open %s", path);
 }
 

@@ -40,8 +40,9 @@ def with_stream(data, stream):
     data.write()
 
 
-READERS = [["report", "-i"], ["annotate", "-i"], ["export", "-f", "folded", "-i"], ["inject", "-o", "out", "-i"],
-           ["diff", "perf.data"], ["report", "--counts"], ["report", "--cpu"], ["jitdump"], ["estimate"]]
+READERS = [["report", "-i"], ["annotate", "-i"], ["export", "-f", "folded", "-i"],
+           ["inject", "-o", "out", "-i"], ["diff", "perf.data"], ["archive", "-o", "out", "-i"],
+           ["report", "--counts"], ["report", "--cpu"], ["jitdump"], ["estimate"]]
 KINDS = {"is empty": b"", "gzip": gzip.compress(b"PERFILE2"), "UTF-16": "1000 10 f\n".encode("utf-16"),
          "is a script": b"#!/bin/sh\n", "zip archive": b"PK\3\4" + bytes(99)}
 
@@ -65,17 +66,20 @@ def test_each_of_our_own_kinds_of_file_is_recognised_in_the_wrong_place():
     Path("dump").write_bytes(jit.header())
     Path("counts").write_text("version: 1\nevents: Ir\n")
     table = SOURCE / "lut-gen/tables/x86/skylake.lut"
-    for *command, kind in [("jitdump", "perf.data", "a recording"), ("estimate", "perf.data", "a recording"),
-                           ("report", "--cpu", "perf.data", "a recording"), ("report", "-i", "dump", "a jitdump"),
-                           ("report", "-i", table, "a cost table"), ("inject", "-i", "counts", "a Callgrind file"),
-                           ("report", "-i", f"perf-{PID}.map", "text")]:
+    for *command, kind in [
+        ("jitdump", "perf.data", "a recording"), ("estimate", "perf.data", "a recording"),
+        ("report", "--cpu", "perf.data", "a recording"), ("report", "-i", "dump", "a jitdump"),
+        ("report", "-i", table, "a cost table"), ("inject", "-i", "counts", "a Callgrind file"),
+        ("report", "-i", f"perf-{PID}.map", "text"),
+    ]:
         assert f"is {kind}, not" in perfcy(*command, status=1).stderr
 
 
 def test_a_pipe_that_never_ends_is_refused(capped):
     with subprocess.Popen(["cat", "/dev/zero"], stdout=subprocess.PIPE) as endless:
         pipe = endless.stdout.fileno()
-        assert "goes on past 256 MB" in capped("report", "-i", f"/dev/fd/{pipe}", pass_fds=[pipe], status=1).stderr
+        result = capped("report", "-i", f"/dev/fd/{pipe}", pass_fds=[pipe], status=1)
+    assert "goes on past 256 MB" in result.stderr
 
 
 @pytest.mark.parametrize("stream, message", [
@@ -133,7 +137,8 @@ def test_counts_that_the_file_has_no_room_for_take_no_memory(capped):
     data.map(PID, 0x9000, 1, "jit-7.dump")
     data.write()
     lines = jit.record(2, struct.pack("<QQ", 0x1000, 1 << 60))
-    Path("jit-7.dump").write_bytes(jit.header() + lines + jit.load(0x1000, 8) + jit.load(0x2000, 1 << 40, code=b"x"))
+    loads = jit.load(0x1000, 8) + jit.load(0x2000, 1 << 40, code=b"x")
+    Path("jit-7.dump").write_bytes(jit.header() + lines + loads)
     assert "1 damaged record" in capped("report", "--sort", "srcline").stderr
 
 

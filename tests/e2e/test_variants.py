@@ -39,7 +39,7 @@ def test_a_map_names_the_same_functions_in_every_form():
                               "0x10ab 0XA é b\n\t0X00020A0\t0x1f  Second\n"):
         save(f"perf-{PID}.map", text)
         report = perfcy_json("report", "--sort", "symbol")
-        assert [(row["symbol"], row["self"]) for row in report["events"][0]["rows"]] == [("é b", 3), ("Second", 1)]
+        assert {row["symbol"]: row["self"] for row in report["events"][0]["rows"]} == {"é b": 3, "Second": 1}
         assert not report["warnings"], text
 
 
@@ -56,8 +56,8 @@ def test_a_cost_table_gives_the_same_costs_in_every_form():
 def test_a_code_dump_gives_the_same_bytecodes_in_every_form(form):
     """Its lines go by their numbers, so a blank one counts."""
     save("jit-7-codedump.txt", SAVED[form]("[0] Push: 3\n\n[1] Add\n"))
-    Path("jit-7.dump").write_bytes(
-        jit.header() + jit.debug(0x1000, (0, 1), (4, 3), (8, 3), file=b"jit-7-codedump.txt") + jit.load(0x1000, 8))
+    lines = jit.debug(0x1000, (0, 1), (4, 3), (8, 3), file=b"jit-7-codedump.txt")
+    Path("jit-7.dump").write_bytes(jit.header() + lines + jit.load(0x1000, 8))
     data = with_functions("f")
     data.map(PID, 0x9000, 1, "jit-7.dump")
     data.sample(PID, 0x1001, 2, period=3)
@@ -92,8 +92,8 @@ def odd_folder(tmp_path, monkeypatch):
 
 
 def test_native_code_is_recorded_counted_and_shown_under_odd_paths(odd_folder):
-    Path("söurce file.c").write_text(
-        "int main(void) {\n volatile long sum = 0;\n for (long i = 0; i < 20000000; i++) sum += i; /* größe */\n}\n")
+    Path("söurce file.c").write_text("int main(void) {\n volatile long sum = 0;\n"
+                                     " for (long i = 0; i < 20000000; i++) sum += i; /* größe */\n}\n")
     program = compile_c(odd_folder / "söurce file.c", "prögram 1")
     perfcy("record", "-o", "rün 1.data", "--", program)
     assert shares("dso", input="rün 1.data").most_common(1)[0][0] == "prögram 1"

@@ -1,6 +1,7 @@
 # scripts/fuzz asks for this program. It is compiled with clang, beside the ordinary build, whose
 # packed tables and page it shares.
-FUZZ_FILES = %D%/confine.c %D%/costs.c %D%/events.c %D%/fuzz.h %D%/main.c %D%/profiles.c %D%/views.c
+FUZZ_FILES = %D%/archives.c %D%/confine.c %D%/costs.c %D%/events.c %D%/fuzz.h %D%/main.c \
+	%D%/profiles.c %D%/views.c
 EXTRA_DIST += $(FUZZ_FILES) %D%/seeds.py
 CLEANFILES += fuzz/fuzz $(FUZZ_OBJECTS) $(FUZZ_OBJECTS:.o=.d)
 

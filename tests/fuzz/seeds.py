@@ -2,9 +2,11 @@
 
 It prints the environment that the target needs. With PERFCY_CORPUS set, public files join them.
 """
+import io
 import os
 import struct
 import sys
+import tarfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -20,6 +22,10 @@ LARGEST_PUBLIC_FILE = 40000
 X86_LOOP = bytes.fromhex("554889e531c0480307480fafc1f3a4c5fd58c1e8f0ffffff48ffce75e95dc3")
 ARM_LOOP = bytes.fromhex("fd7bbfa9fd030091028440f8637c029b210400f1a1ffff54fd7bc1a8c0035fd6")
 CODE_DUMP = "--- FUNCTION:0 [hot] ---\nProlog\n[0] Push: 3  @ a.svm:1\n[1] Add  (inlined from f)\nEpilog\n"
+
+
+def as_bytes(part):
+    return part.encode() if isinstance(part, str) else part
 
 
 def public(pattern):
@@ -62,7 +68,8 @@ def jitdump():
                       (3, 0x2000, struct.pack("<Q", 9)))
     for code, machine in (X86_LOOP, 62), (ARM_LOOP, 183):
         yield listed_dump(code, machine), notes, CODE_DUMP
-        yield [jit.header(machine=machine) + jit.unwinding(len(code)) + jit.load(0x1000, len(code), code=code)]
+        yield [jit.header(machine=machine) + jit.unwinding(len(code))
+               + jit.load(0x1000, len(code), code=code)]
     yield [jit.header(jit.V8) + b"".join(
         jit.debug(address, (0x40, 1, 13), (0x44, 2, 3, b"b.js"), (0x48, 2, 5, b"\xff"))
         + jit.load(address, len(X86_LOOP), f"JS:{tier}hot a.js:1:13", code=X86_LOOP)
@@ -80,10 +87,25 @@ def callgrind():
     yield ("# callgrind format\nversion: 1\ncreator: perfcy-1\ncmd: a b\n# perfcy: version 1\n"
            "# perfcy: architecture x86-64\n# perfcy: table skylake\npositions: instr line\nevents: Ir Cy\n"
            "ob=(1) [JIT]\nfl=(1) a.c\nfn=(1) hot\n# perfcy: code 0x1000 31 1 jit-7.dump\n0x1000 1 5 125\n"
-           "+6 2 50 900\ncob=(2) /gone/b.so\n# perfcy: build-id 0a0b\ncfi=(2) b.c\ncfn=(2) g\ncalls=2 0x40 7\n"
-           "+13 * 20 30\nob=(2)\nfl=(2)\nfn=(2)\n0x40 7 20 30\ntotals: 75 1055\n"), listed_dump()
+           "+6 2 50 900\ncob=(2) /gone/b.so\n# perfcy: build-id 0a0b\ncfi=(2) b.c\ncfn=(2) g\n"
+           "calls=2 0x40 7\n+13 * 20 30\n"
+           "ob=(2)\nfl=(2)\nfn=(2)\n0x40 7 20 30\ntotals: 75 1055\n"), listed_dump()
     yield ["events: A\nfn=f\n1 1\ncfn=g\ncalls=1 1\n1 9\nfn=g\n1 5\ncfn=f\ncalls=1 1\n+1 4\njump=1 2\n3\n"]
     yield from public("callgrind/*")
+
+
+def archive():
+    for profile, dump in next(recording()), next(callgrind()):
+        members = {"perfcy-archive": b"version 1\nprofile perf.data\nfolder perf.data.jit/1\n",
+                   "perf.data": as_bytes(profile), "perf.data.jit/1/jit-7.dump": dump}
+        stream = io.BytesIO()
+        with tarfile.open(fileobj=stream, mode="w") as tar:
+            for name, contents in members.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(contents)
+                tar.addfile(member, io.BytesIO(contents))
+            size = stream.tell()
+        yield [stream.getvalue()[:size + 1024]]
 
 
 def cost():
@@ -108,7 +130,8 @@ def importers():
 
 
 def events():
-    yield ["(a + cpu@b\\,c\\=1@ * 2e3) / max(#smt_on, d_ratio(x, 0)) if has_event(y) > 1 else -source_count(z) % 2"]
+    yield ["(a + cpu@b\\,c\\=1@ * 2e3) / max(#smt_on, d_ratio(x, 0))"
+           " if has_event(y) > 1 else -source_count(z) % 2"]
     yield "1", "{cycles:u,instructions:kpp}:W,r1a3,L1-dcache-load-misses,cpu-clock/period=100,name='a b'/"
     yield "1", "cpu_core/event=0xc2,umask=1,cmask=2,inv/u,inst_retired.any,uncore_imc/cas_count_read/", "IPC"
     yield "1", "duration_time,mem:0x1000/8:rw,cpu_atom/r1a/", "TopdownL1,tma_retiring"
@@ -118,8 +141,7 @@ def main(target, folder):
     os.chdir(folder)
     Path("corpus").mkdir(exist_ok=True)
     for number, parts in enumerate(globals()[target]()):
-        Path(f"corpus/seed-{number}").write_bytes(
-            SEPARATOR.join(part.encode() if isinstance(part, str) else part for part in parts))
+        Path(f"corpus/seed-{number}").write_bytes(SEPARATOR.join(map(as_bytes, parts)))
     print(f"PERFCY_SOURCE={SOURCE}")
     cpu_id, pmus = machines.MACHINES["alderlake"]
     uncore = machines.MACHINES["skylakex"][1]["uncore_imc_0"]
