@@ -124,9 +124,8 @@ static void correct_x86(struct correction *correction)
 		cost->bypass = latency_without_memory(correction);
 	else if (operation->stores && key_matches("mov* vmov* push*", key))
 		cost->latency = cost->bypass = 100;
-	if (key_matches("nop endbr*", key))
-		set_by_rule(cost, 0, 100);
-	else if (key_matches("xor_*,= sub_*,= *pxor*_[xyz],*= *xorp?_*=", key) && cost->latency)
+	if (key_matches("nop endbr*", key) ||
+	    (key_matches("xor_*,= sub_*,= *pxor*_[xyz],*= *xorp?_*=", key) && cost->latency))
 		set_by_rule(cost, 0, 100);
 	else if (strcmp(key, "pause") == 0)
 		cost->latency = PLACEHOLDER_LATENCY; /* some models take it for a nop */
