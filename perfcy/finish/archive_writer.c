@@ -30,15 +30,27 @@ static bool add_file(struct archiving *archiving, const char *name, const char *
 	       packer_add(archiving->packer, name, file.data, file.size, file.status.st_mtim);
 }
 
+/* The name that the profile knows its folder by, even if it has none now. To be freed. */
+static char *folder_name(const struct profile *profile, const struct input_file *input)
+{
+	CLEANUP(notes_deinit) struct notes notes = { 0 };
+	struct cursor cursor = cursor_over(input->data, input->size);
+
+	cursor_bytes(&cursor, sizeof(struct file_header));
+	warnings_absorb(NULL, notes_read(&notes, cursor));
+	const char *name = profile->folder.path ? path_basename(profile->folder.path) :
+						  notes_get(&notes, NOTE_FOLDER);
+
+	return xstrdup(name && *name && !name[strspn(name, "0123456789-")] ? name : "0");
+}
+
 static void add_start(struct archiving *archiving, const struct input_file *input)
 {
-	const struct jit_folder *folder = &archiving->profile->folder;
 	const char *name = looks_like_recording(input) ? "perf.data" : "callgrind.out";
-	const char *own = folder->path ? path_basename(folder->path) : "0";
+	AUTO_FREE char *folder = folder_name(archiving->profile, input);
 
 	/* So that what tar unpacks is a profile with its folder beside it. */
-	archiving->inside.path =
-		xasprintf("%s.jit/%s", name, own[strcspn(own, "\r\n ")] ? "0" : own);
+	archiving->inside.path = xasprintf("%s.jit/%s", name, folder);
 	AUTO_FREE char *manifest = xasprintf("version %d\nprofile %s\nfolder %s\n",
 					     ARCHIVE_FORMAT_VERSION, name, archiving->inside.path);
 

@@ -111,6 +111,29 @@ static bool add_map(struct process_jit *jit, struct jit_code *code, const struct
 	return true;
 }
 
+/* Programs that follow each other in one process, or have one pid, give their dumps one name. */
+static void limit_to_life(struct process_jit *jit, struct image_jit *state,
+			  const struct image *image, struct period times)
+{
+	const char *path = image->jitdumps.items[0]->record.path;
+	/* A forked child's dump may start as a copy of its parent's. */
+	bool follows_a_jit = !image->forked_from && image->origin && image->origin->jitdumps.count;
+
+	state->life = (struct period){ follows_a_jit ? image->life.from : 0, image->life.until };
+	if (times.from >= state->life.until)
+		state->problem = arena_printf(
+			&jit->profile->arena,
+			"%s was written anew by a later program with the same pid", path);
+	else if (times.until < state->life.from)
+		state->problem = arena_printf(
+			&jit->profile->arena,
+			"%s has no code from after the exec, or an earlier dump of that name hides it",
+			path);
+	else
+		return;
+	warnings_add(&jit->profile->warnings, "%s", state->problem);
+}
+
 static void align_clocks(struct process_jit *jit, struct image_jit *state,
 			 const struct image *image)
 {
@@ -132,18 +155,7 @@ static void align_clocks(struct process_jit *jit, struct image_jit *state,
 			    !(image->has_exited && times.from > jit->processes->last_time + SECOND);
 
 	if (is_monotonic && is_plausible) {
-		/* A forked child's dump may start as a copy of its parent's. */
-		state->life = (struct period){
-			image->forked_from || times.until < image->life.from ? 0 : image->life.from,
-			image->life.until
-		};
-		if (times.from >= state->life.until) {
-			state->problem = arena_printf(
-				&jit->profile->arena,
-				"%s was written anew by a later program with the same pid",
-				marker->record.path);
-			warnings_add(&jit->profile->warnings, "%s", state->problem);
-		}
+		limit_to_life(jit, state, image, times);
 		return;
 	}
 	state->is_timeless = !marker->time;

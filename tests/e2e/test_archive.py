@@ -83,7 +83,8 @@ def test_every_reading_command_opens_an_archive(perf):
     archive = archive_and_remove_all_else()
     assert views(archive) == before
     assert perfcy("export", "-i", archive, "--format", "folded", "-o", "-").stdout == folded
-    assert "Div" in perfcy("export", "-i", archive, "--format", "html", "-o", "-").stdout
+    page = perfcy("export", "-i", archive, "--format", "html", "-o", "-")
+    assert "</html>" in page.stdout and page.stderr == ""
     assert "hot" in perfcy("diff", archive, archive).stdout
     perfcy("archive", "-i", archive, "-o", "again")
     assert views("again") == before

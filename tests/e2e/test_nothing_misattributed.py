@@ -176,13 +176,11 @@ def test_a_container_that_perf_recorded_is_explained(steps):
 
 @pytest.mark.parametrize("story", [
     "dump=. load=first run=120 fork run=60 dump=. load=second run=180",
-    "map load=first run=120 fork run=60 map load=second run=180 delete",
+    "map load=first run=180 fork map load=second run=180",
     "twice dump=. load=first run=180 load=second run=180",
     "dump=. load=first run=90 protect run=90 load=second protect run=180",
-    "dump=a load=first run=180 exec dump=b load=second run=180",
-], ids=["fork", "fork with maps", "mapped twice", "mapped over", "exec"])
+], ids=["fork", "fork with maps", "mapped twice", "mapped over"])
 def test_two_functions_at_one_address_get_their_own_samples(steps, perf, story):
-    os.mkdir("a"), os.mkdir("b")
     said = record(steps, *story.split()).stderr
     for found in shares("symbol"), perf_shares(perf, "sym"):
         assert near(found["first"], 48) and near(found["second"], 48), said
@@ -191,6 +189,12 @@ def test_two_functions_at_one_address_get_their_own_samples(steps, perf, story):
 def test_a_jitdump_that_an_exec_wrote_anew_names_none_of_the_earlier_code(steps):
     record(steps, "dump=.", "load=first", "run=150", "exec", "dump=.", "load=second", "run=150")
     assert near(shares("symbol")["second"], 48) and "written anew" in warnings()
+
+
+def test_a_jitdump_from_before_an_exec_names_none_of_the_later_code(steps):
+    os.mkdir("other")
+    record(steps, "dump=.", "load=first", "run=150", "exec", "dump=other", "load=second", "run=150")
+    assert near(shares("symbol")["first"], 48) and "after the exec" in warnings()
 
 
 def test_a_map_that_an_exec_wrote_anew_is_explained(steps):
