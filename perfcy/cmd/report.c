@@ -133,6 +133,8 @@ static struct error *settle_options(const struct call *call)
 			wants_inlines || grouping_needs_instructions(&options.grouping) ?
 				STACKS_BY_ADDRESS :
 				STACKS_BY_FUNCTION;
+	reading.load.is_by_function = !wants_inlines && !reading.counts &&
+				      !grouping_needs_instructions(&options.grouping);
 	reading.load.wants_scopes = grouping_has(&options.grouping, KEY_SCOPE);
 	return NULL;
 }

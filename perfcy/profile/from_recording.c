@@ -311,6 +311,14 @@ static void warn(const struct counting *counting)
 			     processes->throttles, plural(processes->throttles));
 }
 
+static bool needs_unwinding(const struct resolver *resolver, const struct load_options *options)
+{
+	VECTOR_FOR_EACH (event, &resolver->recording->header.events)
+		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return options->stacks != STACKS_NONE;
+	return false;
+}
+
 void profile_from_recording(struct resolver *resolver, const struct load_options *options)
 {
 	PHASE("count samples");
@@ -318,6 +326,8 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 	struct counting counting = { profile, resolver, options,
 				     wanted_range(resolver->recording, &options->range) };
 
+	/* Unwinding needs the very addresses. */
+	resolver->is_by_function = options->is_by_function && !needs_unwinding(resolver, options);
 	resolver->lumps_kernel = options->lumps_kernel;
 	describe(profile, &resolver->recording->header);
 	profile->lost = resolver->processes->lost;

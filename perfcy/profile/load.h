@@ -24,6 +24,8 @@ struct time_range {
 struct load_options {
 	enum stack_detail stacks;
 	bool wants_own_addresses; /* in a count file too, even with STACKS_BY_FUNCTION */
+	bool is_by_function; /* the samples too are at their functions' starts, which is faster
+				still */
 	bool wants_scopes;
 	bool lumps_kernel; /* as one function, since reading its symbols takes tens of ms */
 	struct time_range range;

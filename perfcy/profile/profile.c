@@ -199,10 +199,8 @@ static inline uint32_t *node_slot(const struct profile *profile, uint32_t parent
 
 static void grow_node_slots(struct profile *profile)
 {
-	size_t count = FIRST_NODE_SLOTS;
+	size_t count = MAX(FIRST_NODE_SLOTS, (profile->node_mask + 1) * 2);
 
-	while (count < profile->nodes.count * 4)
-		count *= 2;
 	free(profile->node_slots);
 	profile->node_slots = xcalloc(count, sizeof(*profile->node_slots));
 	profile->node_mask = count - 1;
@@ -210,7 +208,7 @@ static void grow_node_slots(struct profile *profile)
 		const struct node *node = &profile->nodes.items[i];
 		size_t at = hash_pair(node->parent, node->location);
 
-		if (node->parent == NO_INDEX)
+		if (node->parent == NO_INDEX || node->parent + 1 == i)
 			continue;
 		while (profile->node_slots[at & profile->node_mask])
 			at++;
@@ -218,16 +216,29 @@ static void grow_node_slots(struct profile *profile)
 	}
 }
 
+static uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t location)
+{
+	VECTOR_PUSH(&profile->nodes,
+		    (struct node){ parent, location, profile->nodes.items[parent].context });
+	return profile->nodes.count - 1;
+}
+
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t location)
 {
-	if (profile->nodes.count * 2 > profile->node_mask)
+	/* A new stack adds a run of nodes, each right after its parent, and those need no table. */
+	if (parent + 1 == profile->nodes.count)
+		return add_node(profile, parent, location);
+	const struct node *next = &profile->nodes.items[parent + 1];
+
+	if (next->parent == parent && next->location == location)
+		return parent + 1;
+	if (profile->used_node_slots * 2 >= profile->node_mask)
 		grow_node_slots(profile);
 	uint32_t *slot = node_slot(profile, parent, location);
 
 	if (!*slot) {
-		*slot = profile->nodes.count;
-		VECTOR_PUSH(&profile->nodes, (struct node){ parent, location,
-							    profile->nodes.items[parent].context });
+		*slot = add_node(profile, parent, location);
+		profile->used_node_slots++;
 	}
 	return *slot;
 }

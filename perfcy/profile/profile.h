@@ -187,6 +187,7 @@ struct profile {
 	struct pair_table location_keys;
 	uint32_t *node_slots;
 	size_t node_mask;
+	size_t used_node_slots;
 	struct arena arena;
 };
 

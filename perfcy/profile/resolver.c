@@ -6,6 +6,15 @@
 
 #include <sys/utsname.h>
 
+/* Neighbouring addresses of one native function share an entry, which keeps the tables small. */
+#define GRANULE_SIZE 256
+
+struct resolved_granule {
+	struct resolved_address resolved;
+	uint16_t first; /* the bytes of the granule that it holds for */
+	uint16_t count;
+};
+
 struct place {
 	struct function *function;
 	uint64_t address;
@@ -42,6 +51,8 @@ void resolver_deinit(struct resolver *resolver)
 	mapped_binaries_deinit(&resolver->binaries);
 	pair_table_deinit(&resolver->address_keys);
 	VECTOR_DEINIT(&resolver->addresses);
+	pair_table_deinit(&resolver->granule_keys);
+	VECTOR_DEINIT(&resolver->granules);
 	pair_table_deinit(&resolver->function_keys);
 	VECTOR_DEINIT(&resolver->functions);
 	VECTOR_DEINIT(&resolver->advice);
@@ -221,25 +232,79 @@ static struct place find_in_process(struct resolver *resolver, struct image *ima
 }
 
 static struct resolved_address resolve(struct resolver *resolver, struct image *image,
-				       uint64_t address, uint64_t time)
+				       uint64_t address, uint64_t time, struct place *place)
 {
 	struct resolved_address result = { .valid = ALL_TIME };
 	const struct mapping *mapping =
 		processes_mapping(resolver->processes, image, address, time, &result.valid);
 	bool is_kernel = image == resolver->processes->kernel;
-	struct place place =
-		is_kernel ? find_in_kernel(resolver, mapping, address) :
-			    find_in_process(resolver, image, mapping, address, time, &result.valid);
 
-	result.location = profile_location(resolver->profile, place.function, place.address);
-	result.entry = profile_location(resolver->profile, place.function, place.function->address);
-	result.is_mapped = is_kernel || mapping || !place.function->problem;
+	*place = is_kernel ?
+			 find_in_kernel(resolver, mapping, address) :
+			 find_in_process(resolver, image, mapping, address, time, &result.valid);
+	result.entry =
+		profile_location(resolver->profile, place->function, place->function->address);
+	result.location =
+		resolver->is_by_function ?
+			result.entry :
+			profile_location(resolver->profile, place->function, place->address);
+	result.is_mapped = is_kernel || mapping || !place->function->problem;
 	return result;
+}
+
+/* Whether every address of the function in this granule has its name. Symbols may nest. */
+static bool owns_its_bytes(const struct function *function, uint64_t first, uint64_t count)
+{
+	struct binary *binary = function->object->binary;
+	size_t total;
+
+	if (!binary || function->problem)
+		return false;
+	const struct symbol *symbols = binary_symbols(binary, &total);
+	const struct symbol *own = binary_symbol_at(binary, first);
+
+	return own && own->address == function->address &&
+	       (own + 1 == symbols + total || own[1].address >= first + count);
+}
+
+/* NULL where the granule belongs to another function, or to JIT code, which comes and goes. */
+static const struct resolved_address *
+find_in_granule(struct resolver *resolver, struct image *image, uint64_t address, uint64_t time)
+{
+	uint32_t index =
+		pair_table_intern(&resolver->granule_keys, address / GRANULE_SIZE, image->index);
+	uint64_t offset = address % GRANULE_SIZE;
+	struct place place;
+
+	if (index == resolver->granules.count) {
+		struct resolved_granule granule = { resolve(resolver, image, address, time,
+							    &place) };
+		uint64_t into = place.address - place.function->address;
+		uint64_t before = MIN(into, offset);
+		uint64_t count = before + MIN(place.function->size - into, GRANULE_SIZE - offset);
+
+		granule.first = offset - before;
+		granule.count =
+			owns_its_bytes(place.function, place.address - before, count) ? count : 0;
+		VECTOR_PUSH(&resolver->granules, granule);
+	}
+	const struct resolved_granule *granule = &resolver->granules.items[index];
+
+	return offset - granule->first < granule->count &&
+			       period_holds(granule->resolved.valid, time) ?
+		       &granule->resolved :
+		       NULL;
 }
 
 const struct resolved_address *resolver_find(struct resolver *resolver, struct image *image,
 					     uint64_t address, uint64_t time)
 {
+	const struct resolved_address *shared =
+		resolver->is_by_function ? find_in_granule(resolver, image, address, time) : NULL;
+	struct place place;
+
+	if (shared)
+		return shared;
 	uint32_t index = pair_table_intern(&resolver->address_keys, address, image->index);
 
 	if (index == resolver->addresses.count)
@@ -247,6 +312,6 @@ const struct resolved_address *resolver_find(struct resolver *resolver, struct i
 	struct resolved_address *known = &resolver->addresses.items[index];
 
 	if (!period_holds(known->valid, time))
-		*known = resolve(resolver, image, address, time);
+		*known = resolve(resolver, image, address, time, &place);
 	return known;
 }

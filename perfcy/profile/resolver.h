@@ -18,6 +18,9 @@ struct resolver {
 	struct pair_table function_keys;
 	VECTOR(struct function *) functions;
 	bool lumps_kernel;
+	bool is_by_function; /* so every address has the location of its function's start */
+	struct pair_table granule_keys;
+	VECTOR(struct resolved_granule) granules;
 	struct kernel *kernel;
 	const char *kernel_problem;
 	VECTOR(const char *) advice; /* by image, for its unnamed anonymous code; or NULL */
