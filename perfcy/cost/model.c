@@ -34,8 +34,14 @@ static void estimate_loops(struct flow_graph *graph, struct cost_table *table,
 			crosses_inner_loop |= listing->blocks.items[blocks[j]].loop != i;
 		loop->estimate =
 			estimate_blocks(&path, table, blocks, count, steps, !crosses_inner_loop);
-		if (count == 1)
-			listing->blocks.items[loop->header].estimate = loop->estimate;
+		/* Passes overlap, so no block on the path takes longer than the whole pass. */
+		for (uint32_t j = 0; j < count; j++) {
+			struct block *block = &listing->blocks.items[blocks[j]];
+
+			if (count == 1 ||
+			    (block->loop == i && block->estimate.cycles > loop->estimate.cycles))
+				block->estimate = loop->estimate;
+		}
 	}
 }
 

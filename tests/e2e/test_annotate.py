@@ -49,3 +49,11 @@ def test_calls_are_named_in_jit_code():
     record_example("fib.svm")
     calls = [each for each in annotation("fib")["instructions"] if each["source"].endswith("Call: fib")]
     assert [each["target"] for each in calls if each["target"]] == ["fib", "fib"]
+
+
+def test_no_block_takes_longer_than_a_pass_of_its_loop():
+    record_example("mandelbrot.svm")
+    inside = annotation("inside")
+    hottest = max(inside["blocks"], key=lambda block: block["self"])
+    assert sum(block["loop"] == hottest["loop"] for block in inside["blocks"]) > 1
+    assert hottest["cycles"] <= inside["loops"][hottest["loop"]]["cycles"]
