@@ -43,13 +43,17 @@ def count(*command, flags=(), **options):
     return counts
 
 
-def stackvm_fibonacci(n):
-    """The command that has the example JIT work out fib(n), which adds fib(n + 1) - 1 times."""
+def need_countable_stackvm():
     need("valgrind")
     if not IS_X86:
         pytest.skip("the example JIT is for x86-64")
     if b"__asan_init" in STACKVM.read_bytes():
         pytest.skip("Valgrind cannot run a program that is built with ASan")
+
+
+def stackvm_fibonacci(n):
+    """The command that has the example JIT work out fib(n), which adds fib(n + 1) - 1 times."""
+    need_countable_stackvm()
     program = re.sub(r"push \d+, call fib", f"push {n}, call fib", (PROGRAMS / "fib.svm").read_text())
     Path("fib.svm").write_text(program)
     return STACKVM, "fib.svm"

@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from browser import Page, start_chromium
+from count_support import need_countable_stackvm
 from perf_data import CALLCHAIN, PID, with_functions
 from profiles import record_example
 from support import PROGRAMS, STACKVM, compile_c, need, perfcy, perfcy_json
@@ -28,7 +29,7 @@ def show(driver):
     """Opens a page, which must have had no error and no refused request by the end of the test."""
     yield lambda path="profile.html", **options: Page(driver, path, **options)
     assert [entry for entry in driver.get_log("browser") if entry["level"] == "SEVERE"] == []
-    assert driver.execute_script("return document.getElementById('failure').hidden")
+    assert not driver.execute_script("return document.querySelector('#failure:not([hidden])')")
 
 
 def write_stacks(stacks, path="perf.data", names=None):
@@ -193,7 +194,7 @@ def test_jit_code_shows_heat_by_bytecode_and_instruction_with_loops_and_bounds(s
 
 
 def test_counts_give_measured_against_modelled_cycles(show):
-    need("valgrind")
+    need_countable_stackvm()
     record_example("chase.svm")
     perfcy("count", "-o", "counts", STACKVM, PROGRAMS / "chase.svm")
     export("--counts", "counts")
