@@ -67,5 +67,10 @@ def test_the_tables_packed_on_x86_read_the_same():
     assert "inst_retired" in assert_same("list", "--cpu", "neoverse-n1", "--json")
 
 
-def test_the_unit_tests_pass():
-    emulate("tests/unit/unit", env={"PERFCY_SOURCE": SOURCE, "CK_TIMEOUT_MULTIPLIER": 10})
+@pytest.mark.parametrize("suite", sorted(file.name for file in SOURCE.glob("tests/unit/test_*.c")))
+def test_the_unit_tests_pass(suite):
+    if suite.endswith("_tables.c"):
+        pytest.skip("reading every row of the tables is too slow under emulation")
+    emulate("tests/unit/unit", env={
+        "PERFCY_SOURCE": SOURCE, "CK_RUN_SUITE": suite, "CK_TIMEOUT_MULTIPLIER": 10,
+        "PATH": f"/usr/aarch64-linux-gnu/bin:{os.environ['PATH']}"})  # for arm64's objdump
