@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from count_support import need_countable_stackvm
 from support import BUILD, PERFCY, PROGRAMS, SOURCE, STACKVM, WORKLOADS, need, run, stock_perf
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
@@ -43,7 +44,7 @@ def test_quickstart_shows_the_three_results():
 
 
 def test_the_walkthrough_finds_the_division_and_confirms_the_fix():
-    need("valgrind")
+    need_countable_stackvm()
     # The path is left out, since it would pick build/ over the build that is being tested.
     output = shell(re.sub("^export PATH.*", "", "".join(blocks("docs/walkthrough.md"))))
     assert "] Rem  (in bucket_walk)" in output and "bound by latency" in output

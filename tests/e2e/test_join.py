@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from count_support import need_countable_stackvm
 from profiles import record_example, rows
 from support import PROGRAMS, STACKVM, WORKLOADS, compile_c, need, perfcy, perfcy_json, run, stock_perf
 
@@ -77,7 +78,7 @@ def test_code_that_differed_is_marked():
 
 
 def test_the_example_jit_is_measured_by_bytecode():
-    need("valgrind")
+    need_countable_stackvm()
     record_example("chase.svm")
     perfcy("count", STACKVM, PROGRAMS / "chase.svm")
     load = rows("srcline", "--counts", "callgrind.out", "--symbols", "hot")[0]
