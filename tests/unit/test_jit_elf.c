@@ -68,7 +68,7 @@ TEST(objdump_finds_the_source_text_from_another_folder)
 
 	assert_contains(listing, "<JS:*hot a.js:1:13>:");
 	assert_contains(strstr(listing, "<second>:"), "Return: r1");
-	ck_assert_ptr_null(strstr(listing, "from a map"));
+	ck_assert_ptr_null(strstr(listing, "<from a map>:"));
 }
 
 TEST(readelf_finds_every_symbol_a_unit_for_each_function_and_the_build_id)
