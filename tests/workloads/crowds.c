@@ -51,7 +51,7 @@ static void run_functions(long count)
 	}
 }
 
-__attribute__((noipa)) static void touch(volatile char *page)
+__attribute__((noinline)) static void touch(volatile char *page)
 {
 	*page = 1;
 }
