@@ -40,7 +40,8 @@ def test_a_map_names_the_same_functions_in_every_form():
         save(f"perf-{PID}.map", text)
         report = perfcy_json("report", "--sort", "symbol")
         assert {row["symbol"]: row["self"] for row in report["events"][0]["rows"]} == {"é b": 3, "Second": 1}
-        assert not report["warnings"], text
+        # Without its line end, the last name may have been cut short.
+        assert bool(report["warnings"]) == text.endswith("d"), text
 
 
 def test_a_cost_table_gives_the_same_costs_in_every_form():
