@@ -2,7 +2,7 @@
 # Builds perfcy in each way that it reaches people, and tries the results. Needs scripts/test to have
 # run. Nothing is installed in the system.
 #
-#   check-releases.sh [CHECK...]     of distcheck, arm64, tarball, package and clone (default: all)
+#   check-releases.sh [CHECK...]     of tarball, arm64, package and clone (default: all)
 #
 # To be quick, the builds are not optimised and share a compiler cache. For that each is two folders
 # below its source, as distcheck's is.
@@ -46,23 +46,19 @@ unpack_tarball() {
 	mv "$name" source
 }
 
-set_up_and_install() {
-	PERFCY_BUILD=source/build/here source/scripts/setup --prefix="$PWD/prefix" "${quickest[@]}" "$@"
-	make -s -C source/build/here install
-	try_installed "$PWD/prefix"
-}
-
-check_distcheck() {
-	make -s -j"$(nproc)" -C "$build" distcheck DISTCHECK_CONFIGURE_FLAGS="${quick[*]}"
-}
-
+# distcheck builds the tarball and then deletes it all. Its step for DVI manuals, of which there are
+# none, installs that build here instead.
 check_tarball() {
-	local file
+	local file staged
+	make -s -j"$(nproc)" -C "$build" distcheck DISTCHECK_CONFIGURE_FLAGS="${quick[*]}" \
+		AM_DISTCHECK_DVI_TARGET="install DESTDIR=$PWD/staged"
 	unpack_tarball
 	while IFS= read -r file; do
 		[ -e "source/$file" ] || die "the tarball lacks $file; add it to a local.mk"
 	done < <(! is_clone || git -C "$top" ls-files)
-	set_up_and_install
+	staged=$(find staged -type d -name _inst)
+	mv "$staged" prefix
+	try_installed "$PWD/prefix"
 }
 
 check_clone() {
@@ -71,7 +67,10 @@ check_clone() {
 		return
 	fi
 	git clone -q "file://$top" source
-	set_up_and_install --libdir="$PWD/prefix/lib64"
+	PERFCY_BUILD=source/build/here source/scripts/setup --prefix="$PWD/prefix" \
+		--libdir="$PWD/prefix/lib64" "${quickest[@]}"
+	make -s -C source/build/here install
+	try_installed "$PWD/prefix"
 }
 
 check_package() {
@@ -121,10 +120,10 @@ together() {
 }
 
 wanted=("$@")
-[ $# -gt 0 ] || wanted=(distcheck arm64 tarball package clone)
+[ $# -gt 0 ] || wanted=(tarball arm64 package clone)
 for check in "${wanted[@]}"; do
 	declare -F "check_$check" >/dev/null || die "there is no check named '$check'"
 done
-together distcheck arm64
-[[ " ${wanted[*]} " == *" distcheck "* ]] || make -s -C "$build" dist
-together tarball package clone
+together tarball arm64
+[[ " ${wanted[*]} " == *" tarball "* ]] || make -s -C "$build" dist
+together package clone
