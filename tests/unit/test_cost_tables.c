@@ -180,7 +180,8 @@ TEST(a_damaged_table_is_refused_with_the_cause)
 {
 	struct cost_table *table;
 
-	assert_fails_with(open_text("", &table), "no @format row");
+	assert_fails_with(open_text("", &table), "is empty");
+	assert_fails_with(open_text("# a comment\n", &table), "no @format row");
 	assert_fails_with(open_text("@format\t2\n", &table), "version 2");
 	assert_fails_with(open_text("@format\t1\n@architecture\tarm64\n@width\t0\n", &table),
 			  "@width is '0'");
