@@ -52,7 +52,8 @@ static struct error *join_counts(struct profile *profile)
 	struct profile *counts;
 
 	if (reading.load.range.is_set)
-		return error_usage("counts are of a whole run, so --counts cannot go with a time range");
+		return error_usage(
+			"counts are of a whole run, so --counts cannot go with a time range");
 	TRY(profile_load(reading.counts, &(struct load_options){ 0 }, &counts));
 	return profile_join_counts(profile, counts, reading.gigahertz * 1e9);
 }

@@ -166,8 +166,8 @@ static void map_address(struct jit_mappings *mappings, const struct sample *samp
 			 sample->time, records);
 }
 
-static struct known_stack *known_stack_of(struct jit_mappings *mappings, const struct sample *sample,
-					  const struct image *image)
+static struct known_stack *known_stack_of(struct jit_mappings *mappings,
+					  const struct sample *sample, const struct image *image)
 {
 	uint32_t index = pair_table_intern(&mappings->threads, sample->tid, image->index);
 
@@ -216,6 +216,7 @@ void jit_mappings_before_sample(struct jit_mappings *mappings, const struct samp
 		map_callers(mappings, sample, image, records);
 	if (sample->mode != PERF_RECORD_MISC_KERNEL)
 		map_address(mappings, sample, image, sample->ip,
-			    resolver_find(mappings->resolver, image, sample->ip, sample->time)->location,
+			    resolver_find(mappings->resolver, image, sample->ip, sample->time)
+				    ->location,
 			    records);
 }

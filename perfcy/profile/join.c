@@ -101,8 +101,9 @@ static struct error *find_cycles(const struct profile *profile, struct join *joi
 		if (event->is_cycles)
 			join->hertz = 0;
 		else if (!join->hertz)
-			return error_new("%s has no clock rate: perf made it, or the run was too short to measure one; give --ghz RATE",
-					 profile->path);
+			return error_new(
+				"%s has no clock rate: perf made it, or the run was too short to measure one; give --ghz RATE",
+				profile->path);
 		samples += event->samples;
 		join->total_cycles += event->total * (join->hertz ? join->hertz / 1e9 : 1);
 	}
@@ -127,8 +128,9 @@ static struct error *find_executions(struct join *join)
 	VECTOR_FOR_EACH (function, &counts->functions)
 		has_addresses |= (*function)->size > 0;
 	if (!has_addresses)
-		return error_new("%s does not say which instructions ran; make it with 'perfcy count', or give Callgrind --dump-instr=yes",
-				 counts->path);
+		return error_new(
+			"%s does not say which instructions ran; make it with 'perfcy count', or give Callgrind --dump-instr=yes",
+			counts->path);
 	join->executions = profile_location_weights(counts, join->count_event);
 	return NULL;
 }
@@ -185,7 +187,8 @@ static bool is_same_code(const struct listing *first, const struct listing *seco
 		struct span a_name = mnemonic_of(a);
 		struct span b_name = mnemonic_of(b);
 
-		if (a->block != b->block || a->loads != b->loads || a_name.length != b_name.length ||
+		if (a->block != b->block || a->loads != b->loads ||
+		    a_name.length != b_name.length ||
 		    memcmp(a_name.text, b_name.text, a_name.length) != 0)
 			return false;
 	}
@@ -209,11 +212,12 @@ static double share_among_copies(struct profile *profile, struct function *funct
 	double own = raw_samples(profile, function);
 	double all = own;
 
-	for (uint32_t at = first_namesake(sampled, function); at != NO_INDEX; at = sampled->next[at]) {
+	for (uint32_t at = first_namesake(sampled, function); at != NO_INDEX;
+	     at = sampled->next[at]) {
 		struct function *other = profile->functions.items[at];
 
-		if (other != function &&
-		    is_same_code(profile_listing(profile, function), profile_listing(profile, other)))
+		if (other != function && is_same_code(profile_listing(profile, function),
+						      profile_listing(profile, other)))
 			all += raw_samples(profile, other);
 	}
 	return all ? own / all : 1;
@@ -265,7 +269,8 @@ static void add_samples(struct profile *profile, struct function *function,
 	AUTO_FREE uint64_t *weights = profile_instruction_weights(profile, function, join->weights);
 
 	for (size_t i = 0; i < joined->listing->instructions.count; i++) {
-		joined->instructions[i].measured = weights[i] * (join->hertz ? join->hertz / 1e9 : 1);
+		joined->instructions[i].measured =
+			weights[i] * (join->hertz ? join->hertz / 1e9 : 1);
 		joined->instructions[i].samples =
 			joined->instructions[i].measured / join->cycles_per_sample;
 	}
@@ -287,7 +292,8 @@ static double demand_of(const struct unit *unit, const struct instruction *instr
 	if (unit->estimate->bound == BOUND_LATENCY && instruction->is_critical)
 		return executions * MAX(instruction->latency, 1);
 	/* The rest keep a little, in case no chain is marked. */
-	return executions * MAX(instruction->cy, 1) * (unit->estimate->bound == BOUND_LATENCY ? 1e-6 : 1);
+	return executions * MAX(instruction->cy, 1) *
+	       (unit->estimate->bound == BOUND_LATENCY ? 1e-6 : 1);
 }
 
 /* Gives each block's unit. Loops' units follow the blocks' own. */
@@ -311,7 +317,8 @@ static uint32_t *find_units(const struct joined_function *joined, struct unit *u
 		struct unit *unit = &units[unit_of[i]];
 
 		unit->estimate = loop ? &loop->estimate : &block->estimate;
-		unit->modelled = unit->estimate->cycles * joined->instructions[head->first].executions;
+		unit->modelled =
+			unit->estimate->cycles * joined->instructions[head->first].executions;
 	}
 	return unit_of;
 }
@@ -339,7 +346,8 @@ static void add_model(struct joined_function *joined)
 				unit->surplus += fmax(own->measured - own->modelled, 0);
 			} else if (unit->demand && unit->measured > unit->modelled * TOLERANCE) {
 				own->excess = (unit->measured - unit->modelled) *
-					      fmax(own->measured - own->modelled, 0) / unit->surplus;
+					      fmax(own->measured - own->modelled, 0) /
+					      unit->surplus;
 			}
 		}
 	}
@@ -358,8 +366,9 @@ const struct joined_function *join_function(struct profile *profile, struct func
 	struct joined_function *joined = ARENA_NEW(&profile->arena, struct joined_function);
 
 	joined->listing = profile_model(profile, function);
-	joined->instructions = arena_allocate(
-		&profile->arena, joined->listing->instructions.count * sizeof(*joined->instructions));
+	joined->instructions =
+		arena_allocate(&profile->arena,
+			       joined->listing->instructions.count * sizeof(*joined->instructions));
 	add_samples(profile, function, joined);
 	joined->problem = add_executions(profile, function, joined);
 	if (!joined->problem)

@@ -66,7 +66,8 @@ static const char *verdict_on(struct profile *profile, const struct tally *tally
 			      bool is_part)
 {
 	if (tally->excess > tally->measured * NOTABLE_EXCESS && ratio > 1)
-		return arena_printf(&profile->arena, "%s%.1f times slower than the model, which points to %s",
+		return arena_printf(&profile->arena,
+				    "%s%.1f times slower than the model, which points to %s",
 				    ratio >= STALLED_RATIO ? "stalled: " : "", ratio,
 				    tally->excess_on_loads > tally->excess * 2 / 3 ?
 					    "memory" :
@@ -80,8 +81,10 @@ static const char *verdict_on(struct profile *profile, const struct tally *tally
 static struct measurement conclude(struct profile *profile, const struct tally *tally, bool is_part)
 {
 	struct measurement result = { tally->executions > 0, .executions = tally->executions };
-	/* What is beside the chain that bounds its loop has no part in the estimate, but is not free. */
-	double modelled = is_part && tally->modelled < tally->cy / 100 ? tally->cy : tally->modelled;
+	/* What is beside the chain that bounds its loop has no part in the estimate, but is not
+	 * free. */
+	double modelled =
+		is_part && tally->modelled < tally->cy / 100 ? tally->cy : tally->modelled;
 
 	if (!tally->executions || !modelled ||
 	    tally->unjoined > (tally->measured + tally->unjoined) * NOTABLE_UNJOINED) {
@@ -141,7 +144,8 @@ static struct measurement measure(struct profile *profile, struct function *func
 			continue;
 		tally_add(&tally, joined, i);
 		if (extent == EXTENT_LINE || counts_executions(joined->listing, i, extent))
-			tally.executions = fmax(tally.executions, joined->instructions[i].executions);
+			tally.executions =
+				fmax(tally.executions, joined->instructions[i].executions);
 	}
 	return conclude(profile, &tally, extent >= EXTENT_BLOCK);
 }
@@ -204,8 +208,9 @@ static void tally_function(struct row_measurements *rows, struct function *funct
 			continue;
 		}
 		struct source_line line = profile_line(profile, location);
-		uint32_t index = pair_table_intern(&lines, hash_pair((uintptr_t)line.file, line.number),
-						   tally - rows->tallies.items);
+		uint32_t index =
+			pair_table_intern(&lines, hash_pair((uintptr_t)line.file, line.number),
+					  tally - rows->tallies.items);
 
 		if (index == busiest.count)
 			VECTOR_PUSH(&busiest, 0);
@@ -249,7 +254,8 @@ struct measurement row_measurement(struct row_measurements *rows, uint32_t locat
 	struct tally tally = *tally_at(rows, location);
 
 	if (!tally.problem)
-		tally.problem = join_function(profile, profile->locations.items[location].function)->problem;
+		tally.problem = join_function(profile, profile->locations.items[location].function)
+					->problem;
 	return conclude(profile, &tally, rows->extent >= EXTENT_BLOCK);
 }
 

@@ -72,10 +72,10 @@ static char *describe_measurement(struct measurement found, const char *executio
 
 	if (!found.has_executions)
 		return xstrdup(found.verdict);
-	AUTO_FREE char *cycles =
-		found.has_figures ? xasprintf(" of %.2f cycles, against %.2f modelled", found.measured,
-					      found.modelled) :
-				    xstrdup("");
+	AUTO_FREE char *cycles = found.has_figures ?
+					 xasprintf(" of %.2f cycles, against %.2f modelled",
+						   found.measured, found.modelled) :
+					 xstrdup("");
 
 	return xasprintf("%s %s%s%s; %s", with_commas(count).text, execution, plural(count), cycles,
 			 found.verdict);
@@ -83,7 +83,8 @@ static char *describe_measurement(struct measurement found, const char *executio
 
 static void print_loop_measurement(const struct page *page, const struct block *block)
 {
-	struct measurement found = measure_loop(page->profile, page->annotation->function, block->loop);
+	struct measurement found =
+		measure_loop(page->profile, page->annotation->function, block->loop);
 	AUTO_FREE char *text = describe_measurement(found, "iteration");
 
 	fprintf(page->terminal->stream, "%*s", FIGURES_WIDTH, "");
@@ -102,7 +103,8 @@ static void print_block_heading(const struct page *page, const struct block *blo
 		end_line(page, block, STYLE_STRONG,
 			 "loop %u: %.2f%%, about %.2f cycles an iteration, bound by %s",
 			 block->loop + 1,
-			 percent_of(annotation_loop_weight(annotation, block->loop), annotation->weight),
+			 percent_of(annotation_loop_weight(annotation, block->loop),
+				    annotation->weight),
 			 loop->estimate.cycles, loop->estimate.why);
 		if (page->profile->join)
 			print_loop_measurement(page, block);
@@ -203,7 +205,8 @@ static void print_code(struct page *page, bool wants_all)
 			&listing->blocks.items[listing->loops.items[block->loop].header] == block &&
 			annotation_loop_weight(page->annotation, block->loop);
 
-		if (may_fold && !annotation_block_weight(page->annotation, block) && !heads_hot_loop) {
+		if (may_fold && !annotation_block_weight(page->annotation, block) &&
+		    !heads_hot_loop) {
 			folded += block->count;
 			continue;
 		}
@@ -290,7 +293,8 @@ void annotated_print_text(const struct terminal *terminal, struct profile *profi
 	terminal_print_text(terminal, STYLE_STRONG, 0, title);
 	putc('\n', terminal->stream);
 	if (profile->join) {
-		AUTO_FREE char *text = describe_measurement(measure_function(profile, annotation->function), "call");
+		AUTO_FREE char *text = describe_measurement(
+			measure_function(profile, annotation->function), "call");
 
 		fprintf(terminal->stream, "Its own code: %s\n", text);
 	}

@@ -65,7 +65,8 @@ static void put_estimate(struct json_writer *json, const struct estimate *estima
 	json_put_text(json, "bound", estimate->why);
 }
 
-static void put_structure(struct json_writer *json, struct profile *profile, const struct annotation *annotation)
+static void put_structure(struct json_writer *json, struct profile *profile,
+			  const struct annotation *annotation)
 {
 	static const struct listing no_code;
 	const struct listing *listing = annotation->listing ?: &no_code;
@@ -82,12 +83,14 @@ static void put_structure(struct json_writer *json, struct profile *profile, con
 	json_begin_array(json, "loops");
 	VECTOR_FOR_EACH (loop, &listing->loops) {
 		json_begin_object(json, NULL);
-		put_weight(json, annotation, annotation_loop_weight(annotation, loop - listing->loops.items));
+		put_weight(json, annotation,
+			   annotation_loop_weight(annotation, loop - listing->loops.items));
 		put_estimate(json, &loop->estimate);
 		json_put_unsigned(json, "header", loop->header);
 		json_put_unsigned(json, "depth", loop->depth);
 		if (profile->join)
-			put_measurement(json, measure_loop(profile, annotation->function, loop - listing->loops.items));
+			put_measurement(json, measure_loop(profile, annotation->function,
+							   loop - listing->loops.items));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -112,7 +115,8 @@ void annotated_put_json(struct json_writer *json, struct profile *profile,
 		put_weight(json, annotation, line->weight);
 		json_put_real(json, "cy", line->cy / 100.0);
 		if (profile->join && line->weight)
-			put_measurement(json, measure_line(profile, annotation->function, line->line));
+			put_measurement(json,
+					measure_line(profile, annotation->function, line->line));
 		json_end_object(json);
 	}
 	json_end_array(json);

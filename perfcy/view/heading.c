@@ -51,7 +51,8 @@ void print_profile_heading(const struct terminal *terminal, struct profile *prof
 	else
 		print_remark(terminal, "%s; there is no cost table for its CPU", profile->path);
 	if (profile->join && join_hertz(profile))
-		print_remark(terminal, "Measured cycles: sampled time at %.2f GHz, over the executions in %s",
+		print_remark(terminal,
+			     "Measured cycles: sampled time at %.2f GHz, over the executions in %s",
 			     join_hertz(profile) / 1e9, join_counts_path(profile));
 	else if (profile->join)
 		print_remark(terminal, "Measured cycles: the hardware's, over the executions in %s",

@@ -130,9 +130,11 @@ static void rank_by_gain(const struct section *section, struct rows *rows)
 	AUTO_VECTOR(struct ranked_row) ranked = { 0 };
 
 	VECTOR_FOR_EACH (row, &rows->rows)
-		VECTOR_PUSH(&ranked, (struct ranked_row){
-					     row_measurement(section->fields.measurements, row->location).could_win,
-					     ranked.count, *row });
+		VECTOR_PUSH(&ranked,
+			    (struct ranked_row){
+				    row_measurement(section->fields.measurements, row->location)
+					    .could_win,
+				    ranked.count, *row });
 	VECTOR_SORT(&ranked, compare_ranked);
 	for (size_t i = 0; i < ranked.count; i++)
 		rows->rows.items[i] = ranked.items[i].row;
@@ -156,7 +158,8 @@ static void emit_rows(struct section *section)
 		row_fields_describe(&section->fields, row->location, row->context);
 		emit_row(section, row);
 	}
-	if (options->grouping.count == 1 && !options->percent_limit && !filter->symbols && !filter->objects && !section->fields.measurements)
+	if (options->grouping.count == 1 && !options->percent_limit && !filter->symbols &&
+	    !filter->objects && !section->fields.measurements)
 		emit_rows_without_samples(section, &rows);
 }
 

@@ -164,8 +164,8 @@ def join():
         perfcy("record", "-o", "loops.data", *command)
         rows = perfcy_json("report", "-i", "loops.data", "--counts", "loops.out")["events"][0]["rows"]
         measured = {row["symbol"]: row["measured"] for row in rows if row["loop"]}
-        errors += [100 * abs(measured[name] / known - 1) for name, known in (("twelve_cycles", 12),
-                                                                            ("twenty_cycles", 20))]
+        for name, known in ("twelve_cycles", 12), ("twenty_cycles", 20):
+            errors.append(100 * abs(measured[name] / known - 1))
     print(f"  loops of known cost: median error {statistics.median(errors):.1f}%")
     judge("loops of known cost: worst error, percent", max(errors), 10)
 

@@ -53,8 +53,9 @@ def test_public_recordings_give_their_sample_counts(name):
     assert report["unresolved"] == report["samples"]
 
 
-@pytest.mark.parametrize("name", ["callgraph-3.8", "hybrid_topology", "group_desc-4.14", "i686-3.4"])
+@pytest.mark.parametrize("name", ["hybrid_topology", "group_desc-4.14", "i686-3.4"])
 def test_public_recordings_have_perfs_periods_by_thread_name(name):
+    # Not the files with samples after a thread's exit: perf forgets its name then, and perfcy does not.
     path = corpus(f"perf/perf.data.{name}")
     expected = Counter()
     for line in run(stock_perf("6.12"), "script", "-f", "-i", path, "-G", "-F", "comm,period").stdout.splitlines():

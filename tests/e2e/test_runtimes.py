@@ -37,7 +37,8 @@ def copy(*names):
 def litter():
     """What a runtime may leave where it should not. Other tests may be using /tmp."""
     names = set(os.listdir()) - {"perf.data", "perf.data.jit", "perf.data.old"}
-    return names | set(os.listdir(os.environ["HOME"]))
+    # The build-id cache keeps our own agents, when they run from the build folder.
+    return names | set(os.listdir(os.environ["HOME"])) - {".debug"}
 
 
 def record(*command, flags=(), **options):
@@ -258,7 +259,10 @@ def test_erlang_has_its_slow_line_on_top():
     # The division itself is in a fragment that all functions share.
     assert_hot_is_on_top("^hot:hot/2$|^global::int_div", stripped="beam.smp")
     assert next(row for row in rows("symbol") if "global::" not in row["symbol"])["symbol"] == "hot:hot/2"
-    assert_line_leads("hot.erl:5")
+    # That fragment has no line, so line 5 is sure to lead only together with what it calls.
+    assert "hot.erl:5" in [row["srcline"] for row in rows("srcline") if row["file"]][:2]
+    record("erl", "-noshell", "-s", "hot", "main", flags=["-g"])
+    assert_line_leads("hot.erl:5", "--children", "--symbols", "hot:hot/2")
 
 
 def test_an_erlang_without_a_jit_gets_no_flag():

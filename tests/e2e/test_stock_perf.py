@@ -72,10 +72,12 @@ def test_the_division_stands_under_line_5(perf, recorded, kind):
 
 
 def test_node_lines_have_their_file_names(perf, recorded):
-    path, _ = recorded("node", "-b")
-    found = perf_shares(perf, "srcline", "--no-branch-stack", "--comms", "node,MainThread", "--dsos",
-                        next(Path(f"{path}.jit").glob("*/*.so")).name, input=path)
-    assert sum(found[f"hot.js:{line}"] for line in (3, 4, 5, 6)) > 0.9 * sum(found.values())
+    path, symbol = recorded("node", "-b")
+    summary = perf_annotate(perf, path, "--stdio", "--print-line", symbol).split("Percent")[0]
+    found = Counter()
+    for share, line in re.findall(r"^ +([\d.]+) +(\S+:\d+)$", summary, re.M):
+        found[line] += float(share)
+    assert sum(found[f"hot.js:{line}"] for line in (3, 4, 5, 6)) > 90
     assert found["hot.js:5"] > found["hot.js:3"]
 
 
