@@ -1,6 +1,6 @@
 /* Two functions of equal cost, which the arguments scale: two_costs FIRST SECOND, in thousands. */
 #include <stdlib.h>
-
+unsigned first(unsigned n), second(unsigned n);
 static inline __attribute__((always_inline)) unsigned step(unsigned x, unsigned i) {
   return 0x7fffffffu / (x | 1) + i; /* the division */
 }
@@ -20,6 +20,6 @@ __attribute__((noinline)) unsigned second(unsigned n) {
 
 int main(int count, char **words) {
   volatile unsigned sum = 0;
-  for (int round = 0; round < 10; round++) sum += first(atoi(words[1]) * 100) + second(atoi(words[2]) * 100);
-  return 0;
+  for (int round = 0; round < 10; round++) sum += first(strtoul(words[1], NULL, 10) * 100) + second(strtoul(words[2], NULL, 10) * 100);
+  return sum == 0;
 }
