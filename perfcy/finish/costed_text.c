@@ -10,12 +10,15 @@
 #define COST_COLUMN 44
 /* objdump shows this many lines above a function's first, which must not be another function's. */
 #define LEADING_LINES 5
+/* Loops are modelled in functions that have at least one in so many of the samples. */
+#define MODELLED_SHARE 1000
 
 struct line_cost {
 	const struct function *function; /* the hottest of those that have code for the line */
 	uint64_t function_weight;
 	uint64_t weight;
 	uint64_t cy;
+	const struct loop *loop; /* the innermost that starts on the line, or NULL */
 	bool is_shared;
 };
 
@@ -130,6 +133,22 @@ static struct line_cost *claim_line(struct costed_text *text, struct source_line
 	return cost;
 }
 
+static void mark_loops(struct costed_text *text, struct function *function, uint64_t weight)
+{
+	const struct listing *listing = profile_model(text->profile, function);
+
+	VECTOR_FOR_EACH (loop, &listing->loops) {
+		uint32_t first = listing->blocks.items[loop->header].first;
+		struct source_line line = profile_line_at(
+			text->profile, function, listing->instructions.items[first].address);
+		struct line_cost *cost =
+			line.file ? claim_line(text, line, function, weight) : NULL;
+
+		if (cost && (!cost->loop || cost->loop->depth < loop->depth))
+			cost->loop = loop;
+	}
+}
+
 static void cost_lines(struct costed_text *text, struct function *function,
 		       const struct listing *listing)
 {
@@ -148,6 +167,10 @@ static void cost_lines(struct costed_text *text, struct function *function,
 			cost->weight += weights[i];
 		}
 	}
+	const struct event *event = &text->profile->events.items[profile_main_event(text->profile)];
+
+	if (total && total >= event->total / MODELLED_SHARE)
+		mark_loops(text, function, total);
 }
 
 /* A copy keeps the base name, which is all that perf shows, so each has a folder of its own. */
@@ -247,9 +270,11 @@ static void add_cost(const struct costed_text *text, struct buffer *copy,
 		     const struct line_cost *cost, bool has_legend)
 {
 	add_figures(copy, cost->cy, cost->weight, cost->function_weight);
+	if (cost->loop)
+		buffer_printf(copy, "; starts a loop of about %.2f cycles, bound by %s",
+			      cost->loop->estimate.cycles, cost->loop->estimate.why);
 	if (!has_legend)
-		buffer_printf(copy, " (Cy estimated for %s)",
-			      cost_table_name(text->profile->table));
+		buffer_printf(copy, " (estimated for %s)", cost_table_name(text->profile->table));
 	if (cost->is_shared) {
 		buffer_add_text(copy, " in ");
 		buffer_add_printable(copy, span_of(cost->function->name));

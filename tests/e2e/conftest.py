@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -13,7 +15,7 @@ def private_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_URLS", "")
 
 
-@pytest.fixture(params=["6.1", "6.12"])
+@pytest.fixture(params=os.environ.get("PERFCY_STOCK_PERFS", "6.1 6.12").split())
 def perf(request):
     """Each version of stock perf that perfcy is checked against."""
     return stock_perf(request.param)

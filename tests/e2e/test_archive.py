@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from count_support import need_countable_stackvm
 from mishaps import build, hottest_line, perf_record, record, report, wait_until, warnings
 from perf_data import PID, with_functions
 from profiles import perf_shares, shares
@@ -111,7 +112,7 @@ def test_an_unfinished_recording_of_perfs_takes_its_jit_files_along(steps):
 
 def test_a_count_file_reads_the_same_from_an_archive():
     Path("short.svm").write_text("function main\n\tpush 6, push 3, div, return\n")
-    need("valgrind")
+    need_countable_stackvm()
     perfcy("count", "-o", "counts", shutil.copy(STACKVM, Path("vm").resolve()), "short.svm")
     before = views("counts") + [perfcy("annotate", "--json", "-i", "counts", "main").stdout]
     archive = archive_and_remove_all_else("counts")

@@ -135,7 +135,8 @@ def test_a_jit_folder_that_is_a_link_or_theirs_is_refused(yard, is_link):
 
 
 def test_a_jit_folder_that_is_swapped_for_a_link_while_recording_is_not_written_through(yard):
-    swap = "cd theirs; mv perf.data.jit gone; ln -s ../vault perf.data.jit"
+    # The recorder may make the folder again between the two steps.
+    swap = "cd theirs; for n in 1 2 3 4 5; do mv perf.data.jit gone$n; ln -sT ../vault perf.data.jit && break; done"
     record(*AS_NOBODY, "./steps", "dump=theirs", f"shell={swap}", "load=hot", "run=50",
            flags=["-o", "theirs/perf.data"], status=None)
     assert os.listdir("vault") == ["secret"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from count_support import need_countable_stackvm
 from share_support import ODD_NAMES, oddly_named_program, record
 from support import PROGRAMS, STACKVM, WORKLOADS, compile_c, need, perfcy, perfcy_json, run
 
@@ -87,6 +88,7 @@ def test_counts_from_different_tables_and_a_recording_are_refused(program, recor
 
 
 def test_bytecodes_are_matched_though_their_indices_move():
+    need_countable_stackvm()
     text = (PROGRAMS / "divide.svm").read_text().replace("200000000", "1000")
     Path("old.svm").write_text(text)
     Path("new.svm").write_text(text.replace("again:\n", "again:\n\tget x, get x, mul, set x\n"))

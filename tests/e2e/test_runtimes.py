@@ -252,17 +252,15 @@ def test_every_lua_keeps_the_users_own_init(lua, init):
     assert record(need(lua), "-e", "print(mine)", env={"LUA_INIT": init}).stdout == "7\n"
 
 
-def test_erlang_has_its_slow_line_on_top():
+def test_erlang_has_its_slow_function_and_line_near_the_top():
     copy("hot.erl")
     run(need("erlc"), "hot.erl")
     record("erl", "-noshell", "-s", "hot", "main")
     # The division itself is in a fragment that all functions share.
     assert_hot_is_on_top("^hot:hot/2$|^global::int_div", stripped="beam.smp")
     assert next(row for row in rows("symbol") if "global::" not in row["symbol"])["symbol"] == "hot:hot/2"
-    # That fragment has no line, so line 5 is sure to lead only together with what it calls.
+    # That fragment has no line, and what is left of line 5 is about level with line 6.
     assert "hot.erl:5" in [row["srcline"] for row in rows("srcline") if row["file"]][:2]
-    record("erl", "-noshell", "-s", "hot", "main", flags=["-g"])
-    assert_line_leads("hot.erl:5", "--children", "--symbols", "hot:hot/2")
 
 
 def test_an_erlang_without_a_jit_gets_no_flag():

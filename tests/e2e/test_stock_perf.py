@@ -50,6 +50,8 @@ def test_each_bytecode_stands_above_its_instructions_with_its_cy(perf, recorded,
     assert re.match(r"\[4\] Div ", division)
     assert float(re.search(r"([\d.]+)% of the function", division)[1]) >= 70
     assert listing[0][0].startswith("Prolog")
+    assert any(re.match(r"\[2\] Push.*starts a loop of about [\d.]+ cycles, bound by latency", source)
+               for source, _, _ in listing)
     assert listing[-1][0].startswith("Epilog") and "ret" in listing[-1][2]
 
 
@@ -139,7 +141,9 @@ def test_reused_remapped_and_moved_code_resolves_by_time(perf, reuse, flags):
     perfcy("record", *flags, reuse)
     results = [shares("symbol"), perf_shares(perf, "sym", "--no-branch-stack")]
     if flags:
-        results.append(perf_shares(perf, "symbol_from"))
+        entries = run(perf, "script", "-F", "brstacksym").stdout.split()
+        sources = Counter(entry.split("+")[0] for entry in entries)
+        results.append({name: 100 * count / len(entries) for name, count in sources.items()})
     for found in results:
         assert near(found["first"], 50) and near(found["second"], 25) and near(found["third"], 25)
     assert len(list(Path("perf.data.jit").glob("*/*.so"))) == 1
