@@ -185,11 +185,33 @@ static const char *copy_path(struct costed_text *text, struct source_file *file)
 	return text->copies.items[file->index];
 }
 
+bool costed_text_has_costs(struct profile *profile, const struct function *function)
+{
+	size_t count = 0;
+	bool has_lines = false;
+
+	/* perf annotate never shows a function that is only a caller. */
+	if (!function->jit || !function_raw_samples(profile, function))
+		return false;
+	const struct jit_line *lines = jit_code_lines(function->object->jit, function->jit, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!lines[i].file || (i && lines[i].file == lines[i - 1].file))
+			continue;
+		has_lines = true;
+		if (source_file_line_count(profile_source_of(profile, function, lines[i].file)))
+			return true;
+	}
+	return !has_lines;
+}
+
 const struct jit_line *costed_text_add(struct costed_text *text, struct function *function,
 				       size_t *count)
 {
 	const struct jit_line *given = jit_code_lines(function->object->jit, function->jit, count);
-	const struct listing *listing = profile_listing(text->profile, function);
+	const struct listing *listing = costed_text_has_costs(text->profile, function) ?
+						profile_listing(text->profile, function) :
+						NULL;
 	struct jit_line *lines = arena_copy(&text->arena, given, *count * sizeof(*lines));
 	bool has_lines = false;
 	bool has_text = false;

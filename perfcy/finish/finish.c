@@ -3,6 +3,7 @@
 
 #include "base/phase.h"
 #include "code/perf_cache.h"
+#include "finish/costed_text.h"
 #include "finish/gather.h"
 #include "finish/rewrite.h"
 #include "finish/snapshots.h"
@@ -117,9 +118,9 @@ static void cache_binaries(struct profile *profile)
 	}
 }
 
-static bool is_jit_function(const struct function *function, void *context)
+static bool is_costed(const struct function *function, void *profile)
 {
-	return function->jit;
+	return costed_text_has_costs(profile, function);
 }
 
 static struct error *decide_on_estimates(const struct finishing *finishing, bool *wants_estimates)
@@ -195,7 +196,7 @@ static struct error *finish(struct finishing *finishing, struct finished *finish
 
 	TRY(read_input(finishing));
 	TRY(decide_on_estimates(finishing, &finished->has_estimates));
-	profile_correct_skid(profile, is_jit_function, NULL);
+	profile_correct_skid(profile, is_costed, profile);
 	TRY(jit_objects_write(&finishing->objects, profile));
 	finished->jit_functions = finishing->objects.function_count;
 	if (!finishing->options->is_fresh || finished->jit_functions || finished->has_estimates ||

@@ -10,6 +10,7 @@ struct stream {
 	struct warnings *warnings;
 	struct cursor file;
 	size_t released;
+	size_t fetched;
 	bool is_damaged; /* it ended before the data did */
 
 	struct ZSTD_DCtx_s *unpacker;

@@ -195,21 +195,11 @@ static bool is_same_code(const struct listing *first, const struct listing *seco
 	return true;
 }
 
-static double raw_samples(const struct profile *profile, const struct function *function)
-{
-	double samples = 0;
-
-	for (uint32_t at = function->last_location; at != NO_INDEX;
-	     at = profile->locations.items[at].previous_in_function)
-		samples += profile->locations.items[at].raw_samples;
-	return samples;
-}
-
 /* Copies of one code, as in several processes, share its counts as they share its samples. */
 static double share_among_copies(struct profile *profile, struct function *function)
 {
 	const struct namesakes *sampled = &profile->join->sampled;
-	double own = raw_samples(profile, function);
+	double own = function_raw_samples(profile, function);
 	double all = own;
 
 	for (uint32_t at = first_namesake(sampled, function); at != NO_INDEX;
@@ -218,7 +208,7 @@ static double share_among_copies(struct profile *profile, struct function *funct
 
 		if (other != function && is_same_code(profile_listing(profile, function),
 						      profile_listing(profile, other)))
-			all += raw_samples(profile, other);
+			all += function_raw_samples(profile, other);
 	}
 	return all ? own / all : 1;
 }

@@ -253,6 +253,16 @@ uint64_t *profile_location_weights(const struct profile *profile, uint32_t event
 	return weights;
 }
 
+uint64_t function_raw_samples(const struct profile *profile, const struct function *function)
+{
+	uint64_t samples = 0;
+
+	for (uint32_t at = function->last_location; at != NO_INDEX;
+	     at = profile->locations.items[at].previous_in_function)
+		samples += profile->locations.items[at].raw_samples;
+	return samples;
+}
+
 uint32_t profile_main_event(const struct profile *profile)
 {
 	uint32_t best = 0;

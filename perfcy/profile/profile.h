@@ -245,6 +245,8 @@ static inline uint32_t profile_node_event(const struct profile *profile, const s
 
 /* The event's self weight at each location, to be freed. */
 NEVER_NULL uint64_t *profile_location_weights(const struct profile *profile, uint32_t event);
+/* The samples of all events that ended in it. */
+uint64_t function_raw_samples(const struct profile *profile, const struct function *function);
 /* The event with the most samples, or else the first. There must be one. */
 uint32_t profile_main_event(const struct profile *profile);
 /* Moves the node's own weight to another node of its context. */
