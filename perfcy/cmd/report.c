@@ -135,6 +135,11 @@ static struct error *settle_options(const struct call *call)
 				STACKS_BY_FUNCTION;
 	reading.load.is_by_function = !wants_inlines && !reading.counts &&
 				      !grouping_needs_instructions(&options.grouping);
+	/* The kernel has no lines. */
+	reading.load.lumps_kernel =
+		options.grouping.count == 1 && options.grouping.keys[0] == KEY_SRCLINE &&
+		reading.load.stacks == STACKS_NONE && !options.grouping.filter.symbols &&
+		!options.grouping.filter.objects;
 	reading.load.wants_scopes = grouping_has(&options.grouping, KEY_SCOPE);
 	return NULL;
 }

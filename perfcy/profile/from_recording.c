@@ -328,7 +328,9 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 
 	/* Unwinding needs the very addresses. */
 	resolver->is_by_function = options->is_by_function && !needs_unwinding(resolver, options);
-	resolver->lumps_kernel = options->lumps_kernel;
+	/* A kernel that could not be named anyway must still count as unresolved. */
+	resolver->lumps_kernel = options->lumps_kernel && resolver->origin == MADE_HERE &&
+				 resolver->processes->kernel_text;
 	describe(profile, &resolver->recording->header);
 	profile->lost = resolver->processes->lost;
 	profile->times = (struct period){ UINT64_MAX, 0 };
