@@ -6,7 +6,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
 BOX_HEIGHT = 19
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
@@ -25,6 +25,7 @@ def start_chromium(chromium, chromedriver, folder, width=1400, height=900):
                               options=options)
     driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                            {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+    driver.set_script_timeout(60)
     return driver
 
 
@@ -37,8 +38,15 @@ class Page:
         self.settle()
 
     def settle(self):
-        done = "body[data-ready] #detail:not([aria-busy]), #failure:not([hidden])"
-        WebDriverWait(self.driver, 60, poll_frequency=0.02).until(lambda _: self.find_all(done))
+        """Waits until nothing is being unpacked, and then for a frame, in which resize and scroll events run."""
+        self.driver.execute_async_script("""
+            const done = arguments[0], has = selector => document.querySelector(selector);
+            (function check() {
+                if (has("#failure:not([hidden])") || (has("body[data-ready]") && !has("[aria-busy]")))
+                    requestAnimationFrame(() => requestAnimationFrame(() => done()));
+                else
+                    setTimeout(check, 5);
+            })();""")
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -67,7 +75,11 @@ class Page:
         return [row["Function"] for row in self.rows()]
 
     def click(self, selector, text=None):
-        self.find_all(selector)[0 if text is None else self.texts(selector).index(text)].click()
+        found = self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".find(found => arguments[1] === null || found.textContent === arguments[1])", selector, text)
+        assert found, f"no {selector} has the text {text}, only {self.texts(selector)}"
+        found.click()
         self.settle()
 
     def select(self, selector, text):

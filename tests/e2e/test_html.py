@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import Keys
 
-from browser import Page, start_chromium
+from browser import BOX_HEIGHT, Page, start_chromium
 from count_support import need_countable_stackvm
 from perf_data import CALLCHAIN, PID, with_functions
 from profiles import record_example
@@ -97,6 +97,32 @@ def test_a_function_shows_its_callers_and_callees_and_leads_to_them(page):
     page.click(".callers .neighbour button", "main")
     assert page.text("#detail h2") == "main"
     assert page.cells(".callees .neighbour")[0] == ["60.00%", "parse"]
+
+
+def test_a_row_outlasts_a_redraw_and_rows_that_scroll_into_view_are_in_order(show):
+    names = [f"f{index:03}" for index in range(200)]
+    write_stacks({(name,): 200 - index for index, name in enumerate(names)})
+    export()
+    page = show()
+    second = page.find_all("#table-body .row")[1]
+    page.press("w", "w")
+    second.click()
+    page.settle()
+    assert page.text("#detail h2") == page.text("[aria-selected=true] .name") == "f001"
+    for keys in [Keys.END], [Keys.PAGE_UP] * 3, [Keys.HOME], [Keys.PAGE_DOWN] * 3:
+        page.press("f", *keys)
+        first = names.index(page.names()[0])
+        assert page.names() == names[first:first + len(page.names())] and len(page.names()) < 100
+        assert page.texts("[aria-selected=true] .name") == [page.text("#detail h2")]
+
+
+def test_the_graph_scrolls_to_the_chosen_function_under_a_deep_stack(show):
+    write_stacks({(*(f"runtime{index}" for index in range(60)), "hot"): 9, ("runtime0", "start"): 1})
+    export()
+    page = show()
+    assert page.box(0.5, page.find("#flame").size["height"] // BOX_HEIGHT - 1)["name"] == "hot"
+    page.click("#table-body .name", "start")
+    assert page.box(0.95, 2)["name"] == "start"
 
 
 def test_search_filters_the_table_marks_the_boxes_and_counts_a_sample_once(page):
@@ -242,6 +268,18 @@ def test_each_event_has_its_own_figures_and_without_stacks_functions_are_by_obje
     assert page.box(0.5, 2)["name"] == "touch"
     export("-e", "page-faults")
     assert show().names()[0] == "touch"
+
+
+def test_going_back_to_an_event_without_samples_leaves_nothing_of_the_other(show):
+    data = with_functions("touch", events=((1, 0), (1, 2)))
+    data.sample(PID, 0x1000, 1, event=1)
+    data.write()
+    export("-e", "cpu-clock")
+    page = show()
+    page.select("#event", "page-faults")
+    assert page.text("#detail h2") == "touch"
+    page.select("#event", "cpu-clock")
+    assert page.names() == [] and "no samples" in page.text("#detail")
 
 
 def test_several_commands_are_apart_in_the_graph(show):

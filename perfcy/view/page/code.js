@@ -29,9 +29,11 @@ class CodeView {
 	/** @param {number} index Of a compilation. */
 	async load(index) {
 		this.index = index;
+		this.element.setAttribute("aria-busy", "true");
 		const annotation = await unpack(this.compilations[index].annotation);
 		if (this.index !== index)
 			return;
+		this.element.removeAttribute("aria-busy");
 		this.annotation = annotation;
 		this.draw();
 	}

@@ -105,6 +105,24 @@ class FlameGraph {
 			this.choose(frame);
 	}
 
+	/**
+	 * Outlines the function's boxes, and scrolls to the widest: a runtime's own frames can fill the panel.
+	 * @param {number} frame
+	 */
+	reveal(frame) {
+		const { tree } = this.view;
+		const { scroller } = this;
+		const [widest] = this.rows.flat().filter(({ box }) => tree.frames[box] === frame)
+			.sort((a, b) => b.width - a.width);
+		this.chosenFrame = frame;
+		if (widest && tree.frames[this.cursor] !== frame) {
+			const top = tree.depths[widest.box] * BOX_HEIGHT;
+			if (top < scroller.scrollTop || top + BOX_HEIGHT > scroller.scrollTop + scroller.clientHeight)
+				scroller.scrollTop = top - Math.floor(scroller.clientHeight / BOX_HEIGHT / 2) * BOX_HEIGHT;
+		}
+		this.draw();
+	}
+
 	layOut() {
 		const { tree } = this.view;
 		const width = this.scroller.clientWidth;

@@ -207,8 +207,11 @@ class Listing {
 	makeSource(run, depth) {
 		const percent = run.reduce((sum, instruction) => sum + instruction.percent, 0);
 		const cy = run.reduce((sum, instruction) => sum + instruction.cy, 0).toFixed(2);
-		const inlined = run[0].inlined ? element("span", "faint", `  inlined from ${run[0].inlined}`) : "";
-		return this.makeRow("source", { percent, cy, depth }, ...Listing.describeLine(run[0]), inlined);
+		const [{ inlined, source }] = run;
+		// A code dump may say so itself.
+		const origin = inlined && !source.includes("  (inlined from ") ? `  (inlined from ${inlined})` : "";
+		return this.makeRow("source", { percent, cy, depth }, ...Listing.describeLine(run[0]),
+			element("span", "faint", origin));
 	}
 
 	/**

@@ -85,7 +85,7 @@ class Report {
 		if (view.rows.length)
 			await this.choose(view.rows.includes(chosen) ? chosen : this.table.shown[0] ?? view.rows[0]);
 		else
-			byId("detail").replaceChildren(element("p", "remark", "There are no samples to show."));
+			this.showDetail({ contents: [element("p", "remark", "There are no samples to show.")] });
 	}
 
 	showNotes() {
@@ -102,15 +102,18 @@ class Report {
 
 	/** @param {number} frame */
 	async choose(frame) {
-		const panel = byId("detail");
 		const choice = ++this.choices;
-		this.flame.chosenFrame = frame;
-		this.flame.draw();
+		this.flame.reveal(frame);
 		this.table.reveal(frame);
-		panel.setAttribute("aria-busy", "true");
-		const { contents, code } = await this.view.detail(frame, this.choose.bind(this));
-		if (choice !== this.choices)
-			return;
+		byId("detail").setAttribute("aria-busy", "true");
+		const detail = await this.view.detail(frame, this.choose.bind(this));
+		if (choice === this.choices)
+			this.showDetail(detail);
+	}
+
+	/** @param {Detail} detail */
+	showDetail({ contents, code }) {
+		const panel = byId("detail");
 		this.code = code;
 		panel.replaceChildren(...contents);
 		panel.scrollTop = 0;

@@ -70,6 +70,8 @@ class FunctionTable {
 		this.matches = null;
 		/** @type {number[]} The frames, in order. */
 		this.shown = [];
+		/** @type {Map<number, HTMLElement>} The rows that have elements, by position. */
+		this.drawn = new Map();
 		this.scroller.addEventListener("scroll", () => this.draw());
 		this.scroller.addEventListener("keydown", (event) => this.onKey(event));
 		new ResizeObserver(() => this.draw()).observe(this.scroller);
@@ -116,15 +118,30 @@ class FunctionTable {
 		byId("table-foot").textContent = matches && !this.shown.length ? "No function matches." : view.tableRemark;
 		this.scroller.setAttribute("aria-rowcount", String(this.shown.length + 1));
 		this.scroller.scrollTop = 0;
+		this.drawn.clear();
+		byId("table-body").replaceChildren();
 		this.draw();
 	}
 
+	/** A row that stays in view keeps its element, or a click that had begun on it would be lost. */
 	draw() {
 		const { scrollTop, clientHeight } = this.scroller;
 		const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-		const end = Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS;
-		const rows = this.shown.slice(first, end).map((frame, index) => this.makeRow(frame, first + index));
-		byId("table-body").replaceChildren(...rows);
+		const end = Math.min(this.shown.length, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS);
+		for (const [position, row] of this.drawn) {
+			if (position < first || position >= end) {
+				row.remove();
+				this.drawn.delete(position);
+			}
+		}
+		for (let position = end - 1; position >= first; position--) {
+			const frame = this.shown[position];
+			const row = this.drawn.get(position) ?? this.makeRow(frame, position);
+			if (!row.isConnected)
+				byId("table-body").insertBefore(row, this.drawn.get(position + 1) ?? null);
+			row.setAttribute("aria-selected", String(frame === this.chosenFrame));
+			this.drawn.set(position, row);
+		}
 		this.scroller.setAttribute("aria-activedescendant", `row-${this.chosenFrame}`);
 	}
 
@@ -139,7 +156,6 @@ class FunctionTable {
 		row.id = `row-${frame}`;
 		row.setAttribute("role", "row");
 		row.setAttribute("aria-rowindex", String(position + 2));
-		row.setAttribute("aria-selected", String(frame === this.chosenFrame));
 		row.addEventListener("click", () => this.choose(frame));
 		return withStyle(row, "top", `${position * ROW_HEIGHT}px`);
 	}
