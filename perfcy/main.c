@@ -57,9 +57,14 @@ static struct error *find_command(const char *name, const struct command **found
 	return error_usage("unknown command '%s'; 'perfcy --help' lists them", name);
 }
 
-static bool is_any(const char *word, const char *first, const char *second)
+static bool asks_for_version(const char *word)
 {
-	return strcmp(word, first) == 0 || strcmp(word, second) == 0;
+	return strcmp(word, "--version") == 0 || strcmp(word, "version") == 0;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
 static struct error *run_command(const struct command *command, struct call *call)
@@ -73,7 +78,7 @@ static struct error *run_command(const struct command *command, struct call *cal
 
 static struct error *run(int argc, char **argv, const struct command **command, struct call *call)
 {
-	if (is_any(argv[0], "--version", "version")) {
+	if (asks_for_version(argv[0])) {
 		puts(PACKAGE_STRING);
 		return NULL;
 	}
@@ -81,8 +86,8 @@ static struct error *run(int argc, char **argv, const struct command **command, 
 		complete_words(commands, common_flags, argv + 1, stdout);
 		return NULL;
 	}
-	wants_help = is_any(argv[0], "--help", "-h") || strcmp(argv[0], "help") == 0;
-	if (wants_help && argc == 1) {
+	wants_help = asks_for_help(argv[0]);
+	if (wants_help && (argc == 1 || asks_for_help(argv[1]) || asks_for_version(argv[1]))) {
 		print_overview(stdout);
 		return NULL;
 	}

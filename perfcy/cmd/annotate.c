@@ -168,8 +168,8 @@ const struct command annotate_command = {
 	.description =
 		"Shows a function's source or bytecode with its instructions: each one's share of\n"
 		"the time and its Cy, and each block's and loop's estimated cycles and bound.\n"
-		"Without SYMBOL it shows up to five functions of at least 5%. A word of a long\n"
-		"name will do for SYMBOL.\n",
+		"Without SYMBOL it shows the hottest function, and up to four more that have 5%.\n"
+		"One word of a long name will do for SYMBOL.\n",
 	.examples = "perfcy annotate\n"
 		    "perfcy annotate hot\n"
 		    "perfcy annotate --no-skid --cpu skylake hot\n",

@@ -87,6 +87,18 @@ static struct error *name_flag(struct error *error, const struct flag *flag)
 			    error_wrap(error, "-%c", flag->letter);
 }
 
+/* NULL unless the name is the start of several flags. */
+static struct error *refuse_if_ambiguous(const struct flag_list *flags, const char *name)
+{
+	CLEANUP(buffer_deinit) struct buffer choices = { 0 };
+	size_t count = 0;
+
+	VECTOR_FOR_EACH (flag, &flags->all)
+		if (*name && (*flag)->name && text_starts_with((*flag)->name, name))
+			buffer_printf(&choices, "%s--%s", count++ ? " or " : "", (*flag)->name);
+	return count > 1 ? error_usage("--%s could be %s", name, choices.data) : NULL;
+}
+
 static struct error *refuse(const struct parser *parser, const char *word)
 {
 	const struct flag *flag = flag_for_code(parser, optopt);
@@ -99,6 +111,8 @@ static struct error *refuse(const struct parser *parser, const char *word)
 	AUTO_FREE char *name = xstrndup(start, strcspn(start, "="));
 	struct suggestion suggestion = { .wanted = name };
 
+	if (!optopt)
+		TRY(refuse_if_ambiguous(&parser->flags, name));
 	VECTOR_FOR_EACH (known, &parser->flags.all)
 		if ((*known)->name)
 			suggestion_offer(&suggestion, (*known)->name);

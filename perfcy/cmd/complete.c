@@ -135,8 +135,7 @@ static const struct flag *flag_named(const struct flag_list *flags, struct span 
 	return count == 1 ? found : NULL;
 }
 
-/* The flag in the word that takes a value, if any. *value is NULL unless the word holds that too.
- */
+/* The flag in the word that takes a value, if any. *value is NULL unless it is there too. */
 static const struct flag *flag_with_value(const struct flag_list *flags, const char *word,
 					  const char **value)
 {

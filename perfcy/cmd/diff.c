@@ -89,6 +89,22 @@ static bool has_event(const struct profile *profile, const char *name, uint32_t 
 	return !warnings_absorb(NULL, reading_choose_event(profile, name, index));
 }
 
+/* A tracepoint's name has a colon too. */
+static bool is_modifier_list(const char *text)
+{
+	return !text[strspn(text, ":ukhIGHpPSDWe")];
+}
+
+/* The same event, or else the same with other modifiers, as when only one run had root. */
+static bool has_event_like(const struct profile *profile, const struct event *event,
+			   uint32_t *index)
+{
+	AUTO_FREE char *plain = xstrndup(event->name, strcspn(event->name, ":"));
+
+	return has_event(profile, event->name, index) ||
+	       (is_modifier_list(event->name + strlen(plain)) && has_event(profile, plain, index));
+}
+
 /* The new profile's main event, unless the old one lacks it and they have another in common. */
 static struct error *choose_events(struct profile *const profiles[SIDE_COUNT])
 {
@@ -104,7 +120,7 @@ static struct error *choose_events(struct profile *const profiles[SIDE_COUNT])
 		return NULL;
 	for (size_t i = 0; i <= new->events.count; i++) {
 		events[SIDE_NEW] = i ? i - 1 : profile_main_event(new);
-		if (has_event(old, new->events.items[events[SIDE_NEW]].name, &events[SIDE_OLD]))
+		if (has_event_like(old, &new->events.items[events[SIDE_NEW]], &events[SIDE_OLD]))
 			return NULL;
 	}
 	return error_new(
@@ -222,12 +238,13 @@ static struct error *run(struct call *call)
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "compare two recordings or two count files",
-	.usage = "[FLAGS] OLD NEW [SYMBOL]",
+	.usage = "[FLAGS] [OLD NEW [SYMBOL]]",
 	.description =
-		"Shows what became dearer or cheaper, by function, line or bytecode. Counts are\n"
+		"Shows what costs more or less, by function, line or bytecode. Counts are\n"
 		"compared exactly. Between recordings, only what sampling, the machine's speed\n"
 		"and the noise between runs cannot explain is called a change. With SYMBOL it\n"
-		"compares that function alone, and shows its two versions side by side.\n",
+		"compares that function alone, and shows its two versions side by side.\n"
+		"Without files it compares perf.data.old with perf.data.\n",
 	.examples = "perfcy diff perf.data.old perf.data\n"
 		    "perfcy diff --sort srcline old.data new.data\n"
 		    "perfcy diff old.data new.data hot\n"

@@ -84,23 +84,27 @@ struct error *reading_load(const char *path, struct profile **profile)
 	return error;
 }
 
+static bool is_named(const struct event *event, const char *name, bool needs_modifiers)
+{
+	struct span own = span_of(event->name);
+
+	return span_equals(needs_modifiers ? own : span_next_field(&own, ':'), name);
+}
+
 struct error *reading_choose_event(const struct profile *profile, const char *event_name,
 				   uint32_t *chosen)
 {
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
 
 	*chosen = profile_main_event(profile);
-	for (size_t i = 0; event_name && i < profile->events.count; i++) {
-		struct span name = span_of(profile->events.items[i].name);
-
-		*chosen = i;
-		if (span_equals(name, event_name) ||
-		    span_equals(span_next_field(&name, ':'), event_name))
-			return NULL;
-		buffer_printf(&names, "%s%s", i ? ", " : "", profile->events.items[i].name);
-	}
 	if (!event_name)
 		return NULL;
+	for (int needs_modifiers = 1; needs_modifiers >= 0; needs_modifiers--)
+		for (*chosen = 0; *chosen < profile->events.count; ++*chosen)
+			if (is_named(&profile->events.items[*chosen], event_name, needs_modifiers))
+				return NULL;
+	VECTOR_FOR_EACH (event, &profile->events)
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", event->name);
 	return error_usage("%s has no event '%s'; it has %s", profile->path, event_name,
 			   names.data);
 }

@@ -28,12 +28,12 @@ extern struct reading reading;
 #define CODE_FLAGS \
 	{ "cpu", 0, "NAME", "cost code with this CPU's table, or a table's file", \
 	  .text = &reading.load.cpu }, \
-	{ "source-lines", 0, NULL, "show the Java or Lua lines of bytecodes in their place", \
+	{ "source-lines", 0, NULL, "show Java or Lua lines in place of their bytecodes", \
 	  .is_set = &reading.prefers_source_lines }, \
 	{ "no-skid", 0, NULL, "leave each sample on the instruction that it named", \
 	  .is_set = &reading.keeps_skid }
 #define COUNTS_FLAGS \
-	{ "counts", 0, "FILE", "join with 'perfcy count' for measured against modelled cycles", \
+	{ "counts", 0, "FILE", "join with a count file, to measure cycles", \
 	  .text = &reading.counts }, \
 	{ "ghz", 0, "RATE", "the clock rate for --counts, if the recording has none", \
 	  .parse = reading_parse_gigahertz }

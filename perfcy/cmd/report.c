@@ -113,8 +113,7 @@ static struct error *check_counts(void)
 
 static struct error *settle_options(const struct call *call)
 {
-	/* perf's --time takes a range. Ours takes nothing, which leaves that range as an argument.
-	 */
+	/* perf's --time takes a range. Ours takes nothing, so the range is an argument. */
 	if (call->argument_count && !strpbrk(call->arguments[0], ",%"))
 		return error_usage("unexpected argument '%s'; name a file with -i",
 				   call->arguments[0]);
@@ -144,6 +143,15 @@ static struct error *settle_options(const struct call *call)
 	return NULL;
 }
 
+static bool has_bytecodes(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->locations.count; i++)
+		if (profile->locations.items[i].function->jit &&
+		    line_opcode(profile, profile_line(profile, i)))
+			return true;
+	return false;
+}
+
 static void warn_of_what_is_missing(struct profile *profile)
 {
 	size_t scopes = 0;
@@ -151,6 +159,11 @@ static void warn_of_what_is_missing(struct profile *profile)
 	if (reading.load.stacks != STACKS_NONE && !profile->was_recorded_with_stacks)
 		warnings_add(&profile->warnings, "%s has no call stacks; record with -g",
 			     profile->path);
+	if (grouping_has(&options.grouping, KEY_OPCODE) && !has_bytecodes(profile))
+		warnings_add(
+			&profile->warnings,
+			"%s has no samples in bytecodes; those come from the JVM, LuaJIT and JITs that use libperfcy-jitdump, and not with --source-lines",
+			profile->path);
 	if (profile->scopes && (scope_log_scopes(profile->scopes, &scopes), !scopes))
 		warnings_add(
 			&profile->warnings,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/alignment.h"
 
+#include <string.h>
+
 /* The most cells of the table of common lengths. It also keeps those lengths within 16 bits. */
 #define MOST_CELLS (4 << 20)
 
@@ -100,6 +102,12 @@ uint32_t *sequence_align(const struct sequence *from, const struct sequence *to)
 	align(&(struct aligning){ from->hashes.items, to->hashes.items, counterparts },
 	      (struct stretch){ 0, from->hashes.count, 0, to->hashes.count });
 	return counterparts;
+}
+
+void sequence_add_mnemonic(struct sequence *sequence, const struct instruction *instruction)
+{
+	VECTOR_PUSH(&sequence->hashes,
+		    hash_bytes(instruction->text, strcspn(instruction->text, " ")));
 }
 
 void sequence_deinit(struct sequence *sequence)

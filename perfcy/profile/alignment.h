@@ -3,12 +3,15 @@
 #pragma once
 
 #include "base/hash.h"
+#include "cost/listing.h"
 
 /* Items are the same if their hashes are. */
 struct sequence {
 	VECTOR(uint64_t) hashes;
 };
 
+/* Adds an instruction as its mnemonic, since operands differ between any two builds. */
+void sequence_add_mnemonic(struct sequence *sequence, const struct instruction *instruction);
 void sequence_deinit(struct sequence *sequence);
 /*
  * For each item of from, the index of its counterpart in to, or NO_INDEX; to be freed. They rise,

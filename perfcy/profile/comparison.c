@@ -208,12 +208,25 @@ static struct error *refuse_symbol(const struct comparison *comparison)
 			 suggestion.wanted);
 }
 
+static bool has_cost_below_zero(const struct profile *profile, uint32_t event)
+{
+	VECTOR_FOR_EACH (node, &profile->nodes)
+		if ((int64_t)node->weight < 0 && profile_node_event(profile, node) == event)
+			return true;
+	return false;
+}
+
 static struct error *check_events(struct comparison *comparison)
 {
 	FOR_EACH_SIDE (side) {
 		const struct event *event = comparison_event(comparison, side);
 		const char *path = comparison->profiles[side]->path;
 
+		if (comparison->is_exact && has_cost_below_zero(comparison->profiles[side],
+								comparison->options.events[side]))
+			return error_new(
+				"%s has costs below zero, so it is itself a difference; compare the files that it was made from",
+				path);
 		if (!event->total)
 			return error_new("%s has no %s of %s, so there is nothing to compare", path,
 					 comparison->is_exact ? "counts" : "samples", event->name);
@@ -223,6 +236,14 @@ static struct error *check_events(struct comparison *comparison)
 				"%s has too few samples to show any but a very large change; record for longer, or raise -F",
 				path);
 	}
+	const char *old = comparison_event(comparison, SIDE_OLD)->name;
+	const char *new = comparison_event(comparison, SIDE_NEW)->name;
+
+	if (strcmp(old, new) != 0)
+		warnings_add(
+			&comparison->warnings,
+			"the old event is %s and the new one %s, so what only one of them samples, such as the kernel, shows as a change",
+			old, new);
 	return NULL;
 }
 

@@ -11,8 +11,7 @@ struct comparison_options {
 	enum sort_key key; /* KEY_SYMBOL, KEY_SRCLINE, KEY_OPCODE or KEY_DSO */
 	bool is_by_share;
 	const char *symbol; /* only the functions that it names, or NULL */
-	double noise; /* how far runs of one program may differ, as a share; below 0 for the default
-		       */
+	double noise; /* how far two runs may differ, as a share; below 0 for the default */
 };
 
 enum verdict { VERDICT_SAME, VERDICT_MORE, VERDICT_LESS };
@@ -71,6 +70,12 @@ static inline const struct event *comparison_event(const struct comparison *comp
 						   enum side side)
 {
 	return &comparison->profiles[side]->events.items[comparison->options.events[side]];
+}
+
+/* False if every difference, however small, is a change. */
+static inline bool comparison_has_noise(const struct comparison *comparison)
+{
+	return !comparison->is_exact || comparison->options.noise;
 }
 
 /* Each side's heaviest version of the heaviest selected function; NULL where it has no weight. */

@@ -15,9 +15,18 @@ enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
 #define FOR_EACH_SIDE(side) for (enum side side = SIDE_OLD; (side) < SIDE_COUNT; (side)++)
 
+static inline const char *side_name(enum side side)
+{
+	return side == SIDE_OLD ? "old" : "new";
+}
+
+static inline const char *side_title(enum side side)
+{
+	return side == SIDE_OLD ? "Old" : "New";
+}
+
 struct function_matching {
-	/* By function index: a number below names.count that the same function has on both sides.
-	 */
+	/* By function index: a number below names.count, the same on both sides. */
 	uint32_t *matches[SIDE_COUNT];
 	VECTOR(const char *) names; /* to show for each; the new profile's where it has one */
 	struct string_table texts;

@@ -91,6 +91,11 @@ static bool gives_cycles(const struct profile *profile, const struct event *even
 			(event->is_cycles && strchr(event->name, '/') && strchr(best->name, '/')));
 }
 
+static double cycles_of(const struct join *join, uint64_t weight)
+{
+	return weight * (join->hertz ? join->hertz / 1e9 : 1);
+}
+
 static struct error *find_cycles(const struct profile *profile, struct join *join)
 {
 	uint64_t samples = 0;
@@ -105,7 +110,7 @@ static struct error *find_cycles(const struct profile *profile, struct join *joi
 				"%s has no clock rate: perf made it, or the run was too short to measure one; give --ghz RATE",
 				profile->path);
 		samples += event->samples;
-		join->total_cycles += event->total * (join->hertz ? join->hertz / 1e9 : 1);
+		join->total_cycles += cycles_of(join, event->total);
 	}
 	if (!samples)
 		return error_new("%s has no samples of cycles or of a clock to join counts with",
@@ -259,8 +264,7 @@ static void add_samples(struct profile *profile, struct function *function,
 	AUTO_FREE uint64_t *weights = profile_instruction_weights(profile, function, join->weights);
 
 	for (size_t i = 0; i < joined->listing->instructions.count; i++) {
-		joined->instructions[i].measured =
-			weights[i] * (join->hertz ? join->hertz / 1e9 : 1);
+		joined->instructions[i].measured = cycles_of(join, weights[i]);
 		joined->instructions[i].samples =
 			joined->instructions[i].measured / join->cycles_per_sample;
 	}
@@ -272,7 +276,7 @@ struct unit {
 	double modelled;
 	double measured;
 	double demand; /* the sum of its instructions' demand_of() */
-	double surplus; /* the sum of what they took beyond their parts */
+	double surplus; /* the same of surplus_of() */
 };
 
 /* An estimate is shared out among the instructions that make its bound. */
@@ -284,6 +288,11 @@ static double demand_of(const struct unit *unit, const struct instruction *instr
 	/* The rest keep a little, in case no chain is marked. */
 	return executions * MAX(instruction->cy, 1) *
 	       (unit->estimate->bound == BOUND_LATENCY ? 1e-6 : 1);
+}
+
+static double surplus_of(const struct joined_instruction *instruction)
+{
+	return fmax(instruction->measured - instruction->modelled, 0);
 }
 
 /* Gives each block's unit. Loops' units follow the blocks' own. */
@@ -316,36 +325,40 @@ static uint32_t *find_units(const struct joined_function *joined, struct unit *u
 static void add_model(struct joined_function *joined)
 {
 	const struct listing *listing = joined->listing;
+	const struct instruction *instructions = listing->instructions.items;
 	AUTO_FREE struct unit *units =
 		xcalloc(listing->blocks.count + listing->loops.count, sizeof(*units));
 	AUTO_FREE uint32_t *unit_of = find_units(joined, units);
 
-	for (int pass = 0; pass < 3; pass++) {
-		for (size_t i = 0; i < listing->instructions.count; i++) {
-			const struct instruction *instruction = &listing->instructions.items[i];
-			struct joined_instruction *own = &joined->instructions[i];
-			struct unit *unit = &units[unit_of[instruction->block]];
-			double demand = demand_of(unit, instruction, own->executions);
+	for (size_t i = 0; i < listing->instructions.count; i++) {
+		struct unit *unit = &units[unit_of[instructions[i].block]];
 
-			if (pass == 0) {
-				unit->demand += demand;
-				unit->measured += own->measured;
-			} else if (pass == 1) {
-				own->estimate = unit->estimate;
-				own->modelled = demand ? unit->modelled * demand / unit->demand : 0;
-				unit->surplus += fmax(own->measured - own->modelled, 0);
-			} else if (unit->demand && unit->measured > unit->modelled * TOLERANCE) {
-				own->excess = (unit->measured - unit->modelled) *
-					      fmax(own->measured - own->modelled, 0) /
-					      unit->surplus;
-			}
-		}
+		unit->demand +=
+			demand_of(unit, &instructions[i], joined->instructions[i].executions);
+		unit->measured += joined->instructions[i].measured;
+	}
+	for (size_t i = 0; i < listing->instructions.count; i++) {
+		struct joined_instruction *own = &joined->instructions[i];
+		struct unit *unit = &units[unit_of[instructions[i].block]];
+		double demand = demand_of(unit, &instructions[i], own->executions);
+
+		own->estimate = unit->estimate;
+		own->modelled = demand ? unit->modelled * demand / unit->demand : 0;
+		unit->surplus += surplus_of(own);
+	}
+	for (size_t i = 0; i < listing->instructions.count; i++) {
+		struct joined_instruction *own = &joined->instructions[i];
+		const struct unit *unit = &units[unit_of[instructions[i].block]];
+
+		if (unit->demand && unit->measured > unit->modelled * TOLERANCE)
+			own->excess =
+				(unit->measured - unit->modelled) * surplus_of(own) / unit->surplus;
 	}
 }
 
 const struct joined_function *join_function(struct profile *profile, struct function *function)
 {
-	static const struct joined_function without_code = { "its code is not to be had" };
+	static const struct joined_function without_code = { "its machine code could not be read" };
 	struct join *join = profile->join;
 
 	function = function->inlined_into ?: function;

@@ -118,12 +118,6 @@ static const uint32_t *align_texts(struct line_matching *matching, uint32_t from
 	return matching->alignments.items[key];
 }
 
-void sequence_add_mnemonic(struct sequence *sequence, const struct instruction *instruction)
-{
-	VECTOR_PUSH(&sequence->hashes,
-		    hash_bytes(instruction->text, strcspn(instruction->text, " ")));
-}
-
 /* A function's lines in one file, in order, each known by its mnemonics. */
 struct coded_lines {
 	VECTOR(struct coded_line {

@@ -32,6 +32,3 @@ uint32_t line_match(struct line_matching *matching, enum side side, struct funct
 /* False if the file is newer than the profile, whose line numbers may then be another text's. */
 bool line_text_is_current(const struct profile *profile, struct source_line line);
 void line_matching_deinit(struct line_matching *matching);
-
-/* Adds the hash of an instruction's mnemonic. */
-void sequence_add_mnemonic(struct sequence *sequence, const struct instruction *instruction);

@@ -4,7 +4,6 @@
 
 #include "profile/profile.h"
 
-/* "memcpy" or "parse+0x1c", as the profile's own text; NULL if it has no target or none is known.
- */
+/* "memcpy" or "parse+0x1c", as the profile's own text; NULL if no target is known. */
 const char *target_name(struct profile *profile, const struct function *function,
 			const struct instruction *instruction);

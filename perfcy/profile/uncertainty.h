@@ -13,10 +13,8 @@ struct measure {
 /* The last two are natural logarithms of ratios. */
 struct doubt {
 	double deviations; /* how many standard errors of sampling to allow */
-	double noise; /* by how much two runs may differ either way, for no reason that was measured
-		       */
-	double slowdown; /* the most that the new run's machine can have added; below 0, taken away
-			  */
+	double noise; /* how far two runs may differ either way, for no measured reason */
+	double slowdown; /* the most that the new run's machine added; below 0, took away */
 };
 
 struct interval {

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* docs/diff.md gives the measurements behind these. */
+/* docs/diff.md explains these, and docs/figures.md says how well they do. */
 #define DEFAULT_NOISE 0.25
 #define UNMEASURED_SLOWDOWN 1.8
 #define LEAST_SENSITIVITY 0.4
@@ -17,8 +17,7 @@
 #define NOISE_FACTOR_OF_KERNEL 4
 /* The least share of a run for which its probes are taken to be fewer than the whole run's. */
 #define LEAST_PROBED_SHARE 0.05
-/* Samples come in bursts, as in one collection or one compilation, so they vary more than chance.
- */
+/* Samples come in bursts, as in one collection or compilation, so vary more than by chance. */
 #define BURSTINESS 1.2
 #define LEAST_MOVE 0.01
 /* A row with fewer can never be called a change, so it does not count as a test. */
@@ -64,8 +63,7 @@ void verdicts_prepare(struct comparison *comparison)
 	}
 }
 
-/* A sibling takes up to half the front end and ports. A loop that waits on latency has them spare.
- */
+/* A sibling takes up to half the front end and ports, which a latency-bound loop has spare. */
 double location_sensitivity(struct profile *profile, uint32_t location)
 {
 	const struct listing *listing;

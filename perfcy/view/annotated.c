@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/annotated.h"
 
+#include "profile/measurement.h"
 #include "view/heading.h"
-#include "view/row_fields.h"
+#include "view/source_text.h"
+#include "view/table.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #define HOTTEST_LINES 5
 #define LONGEST_UNFOLDED 200
@@ -25,10 +28,10 @@ void annotated_print_legend(const struct terminal *terminal)
 {
 	print_remark(
 		terminal,
-		"Share is of the function. Cy is reciprocal throughput, which adds up; a block or loop");
+		"Share is of the function's samples, and Cy is reciprocal throughput in cycles.");
 	print_remark(
 		terminal,
-		"takes the largest of its bounds. * marks the chain behind a latency bound, ? a guessed cost.");
+		"| is a loop, * the dependency chain behind a latency bound, and ? a guessed cost.");
 }
 
 static void print_share(const struct page *page, uint64_t weight)
@@ -134,18 +137,15 @@ static void print_source(const struct page *page, const struct block *block, siz
 		cy += all[end].instruction->cy;
 	print_share(page, annotation_weight_between(page->annotation, first, end - first));
 	terminal_print(page->terminal, STYLE_SOURCE, "%7.2f  ", cy / 100.0);
-	const char *text = line_text(page->profile, own->line);
-	AUTO_FREE char *inlined =
-		own->inlined ? xasprintf("  (inlined from %s)", own->inlined) : NULL;
+	const char *caption =
+		line_caption(page->profile, own->line, line_text(page->profile, own->line));
 
 	if (!own->line.file)
-		end_line(page, block, STYLE_FAINT, "(no line)");
-	else if (*text && source_file_is_code_dump(own->line.file))
-		end_line(page, block, STYLE_SOURCE, "%s", text);
+		end_line(page, block, STYLE_FAINT, "%s", caption);
+	else if (own->inlined && !strstr(caption, "  (inlined from ")) /* as a code dump may say */
+		end_line(page, block, STYLE_SOURCE, "%s  (inlined from %s)", caption, own->inlined);
 	else
-		end_line(page, block, STYLE_SOURCE, "%s%s%s%s",
-			 line_label(page->profile, own->line), *text ? "  " : "", text,
-			 inlined ?: "");
+		end_line(page, block, STYLE_SOURCE, "%s", caption);
 }
 
 static void print_instruction(const struct page *page, const struct block *block,
@@ -242,7 +242,6 @@ static void print_hottest_lines(const struct page *page)
 	table_add_column(&table, "   Share", true);
 	table_add_column(&table, "   Cy", true);
 	table_add_column(&table, "Hottest lines", false);
-	table_add_column(&table, "", false);
 	if (page->profile->join) {
 		table_add_column(&table, "Executions", true);
 		table_add_column(&table, "Measured", true);
@@ -259,8 +258,9 @@ static void print_hottest_lines(const struct page *page)
 			table_add(&table, STYLE_PLAIN, "%.2f", line->cy / 100.0);
 		else
 			table_add_text(&table, STYLE_FAINT, "-");
-		table_add_text(&table, STYLE_PLAIN, line_label(page->profile, line->line));
-		table_add_text(&table, STYLE_SOURCE, line_text(page->profile, line->line));
+		table_add_text(&table, STYLE_SOURCE,
+			       line_caption(page->profile, line->line,
+					    line_text(page->profile, line->line)));
 		if (page->profile->join)
 			add_measurement_cells(page, line->line, &table);
 	}

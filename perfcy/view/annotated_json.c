@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "profile/measurement.h"
 #include "view/annotated.h"
 #include "view/heading.h"
-#include "view/row_fields.h"
+#include "view/source_text.h"
 
 #include <math.h>
 

@@ -23,6 +23,8 @@ void difference_print_markdown(FILE *stream, const struct comparison *comparison
 void difference_print_json(FILE *stream, const struct comparison *comparison,
 			   const struct difference_options *options);
 
-/* The line of a row by srcline, and its text: the new profile's where it has that line. */
-void difference_line(const struct comparison *comparison, const struct difference *row,
-		     const char **label, const char **text);
+/* "+12%", "-0.5 pt" or "new". */
+struct number_text change_text(const struct comparison *comparison, double change);
+/* The line of a row by srcline, and whose it is: the new profile's where that has the line. */
+struct source_line difference_line(const struct comparison *comparison,
+				   const struct difference *row, struct profile **profile);

@@ -2,19 +2,17 @@
 #include "profile/function_code.h"
 #include "view/difference.h"
 #include "view/heading.h"
-#include "view/row_fields.h"
 #include "view/side_by_side.h"
+#include "view/source_text.h"
 
 #include <math.h>
 
 #define VERSION 1
 
-static const char *const side_names[] = { "old", "new" };
-
 static void put_side_number(struct json_writer *json, enum side side, const char *what,
 			    double value)
 {
-	AUTO_FREE char *name = xasprintf("%s_%s", side_names[side], what);
+	AUTO_FREE char *name = xasprintf("%s_%s", side_name(side), what);
 
 	json_put_real(json, name, value);
 }
@@ -25,7 +23,7 @@ static void put_figures(struct json_writer *json, const struct comparison *compa
 	static const char *const verdicts[] = { "same", "more", "less" };
 
 	FOR_EACH_SIDE (side) {
-		json_put_unsigned(json, side_names[side], row->sides[side].weight);
+		json_put_unsigned(json, side_name(side), row->sides[side].weight);
 		put_side_number(json, side, "percent",
 				percent_of(row->sides[side].weight,
 					   comparison_event(comparison, side)->total));
@@ -44,16 +42,17 @@ static void put_names(struct json_writer *json, const struct comparison *compari
 	enum sort_key key = comparison->options.key;
 	struct profile *old = comparison->profiles[SIDE_OLD];
 	const struct difference_side *before = &row->sides[SIDE_OLD];
-	const char *label, *text;
+	struct profile *owner;
 
 	json_put_text(json, sort_key_name(key == KEY_SRCLINE ? KEY_SYMBOL : key), row->name);
 	if (key != KEY_SRCLINE)
 		return;
-	difference_line(comparison, row, &label, &text);
-	json_put_text(json, "srcline", label);
+	struct source_line line = difference_line(comparison, row, &owner);
+
+	json_put_text(json, "srcline", line_label(owner, line));
 	json_put_text(json, "old_srcline",
 		      before->weight ? line_label(old, profile_line(old, before->location)) : NULL);
-	json_put_text(json, "source", text);
+	json_put_text(json, "source", line_current_text(owner, line));
 }
 
 static void put_file(struct json_writer *json, const struct comparison *comparison, enum side side)
@@ -61,7 +60,7 @@ static void put_file(struct json_writer *json, const struct comparison *comparis
 	const struct profile *profile = comparison->profiles[side];
 	const struct event *event = comparison_event(comparison, side);
 
-	json_begin_object(json, side_names[side]);
+	json_begin_object(json, side_name(side));
 	json_put_text(json, "path", profile->path);
 	json_put_text(json, "event", event->name);
 	json_put_unsigned(json, "total", event->total);

@@ -82,7 +82,13 @@ static void print_stacks(FILE *stream, const struct folding *folding)
 	AUTO_VECTOR(uint32_t) path = { 0 };
 
 	for (size_t i = 0; i < folding->stacks.count && !ferror(stream); i++) {
-		if (!folding->stacks.items[i].count)
+		int64_t count = (int64_t)folding->stacks.items[i].count;
+
+		if (count < 0)
+			warnings_add(
+				&folding->profile->warnings,
+				"folded stacks cannot hold costs below zero, so those are left out");
+		if (count <= 0)
 			continue;
 		for (uint32_t at = i; at != NO_INDEX; at = folding->stacks.items[at].parent)
 			VECTOR_PUSH(&path, folding->stacks.items[at].frame);
@@ -93,7 +99,7 @@ static void print_stacks(FILE *stream, const struct folding *folding)
 			fwrite_unlocked(frame->text, 1, frame->length, stream);
 			putc_unlocked(path.count ? ';' : ' ', stream);
 		}
-		fprintf(stream, "%" PRIu64 "\n", folding->stacks.items[i].count);
+		fprintf(stream, "%" PRId64 "\n", count);
 	}
 }
 

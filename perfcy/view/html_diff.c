@@ -201,7 +201,7 @@ static void put_facts(struct json_writer *json, const struct comparison *compari
 	json_put_text(json, "summary", summary);
 	json_put_text(json, "table", table ? cost_table_name(table) : NULL);
 	json_put_bool(json, "is_by_share", comparison->options.is_by_share);
-	json_put_bool(json, "has_noise", !comparison->is_exact || comparison->options.noise);
+	json_put_bool(json, "has_noise", comparison_has_noise(comparison));
 	json_begin_array(json, "sides");
 	FOR_EACH_SIDE (side) {
 		json_begin_object(json, NULL);

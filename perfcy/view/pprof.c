@@ -209,26 +209,19 @@ static size_t frames_at(struct pprof *pprof, uint32_t index, struct source_frame
 	struct profile *profile = pprof->profile;
 	const struct location *location = &profile->locations.items[index];
 	const struct function *function = location->function;
-	struct binary *binary = function->problem ? NULL : function->object->binary;
-	size_t count =
-		binary ? binary_frames_at(binary, location->address, frames, MOST_INLINED_FRAMES) :
-			 0;
+	size_t count = function_frames_at(function, location->address, frames, MOST_INLINED_FRAMES);
 
-	if (count <= 1) {
-		struct source_line line = profile_line(profile, index);
-		const struct jit_line *jit =
-			function->jit ? function_jit_line(function, location->address) : NULL;
-
-		frames[0] = (struct source_frame){
-			.file = line.file ? line.file->path ?: line.file->name : NULL,
-			.line = line.number,
-		};
+	if (!count) {
+		frames[0] = (struct source_frame){ 0 };
 		count = 1;
-		/* A JIT says which function it inlined, but not on which line it was called. */
-		if (jit && jit->inlined) {
-			frames[0].function = jit->inlined;
-			frames[count++] = (struct source_frame){ .file = frames[0].file };
-		}
+	}
+	/* The profile's line has a path that can be opened, and heeds --source-lines. */
+	if (count == 1 || function->jit) {
+		struct source_line line = profile_line(profile, index);
+
+		frames[0].file = line.file ? line.file->path ?: line.file->name : NULL;
+		frames[0].line = line.number;
+		frames[count - 1].file = frames[0].file;
 	}
 	frames[count - 1].function = exported_name(profile, pprof->options, function);
 	return count;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* pprof's profile.proto, gzipped: every event, with lines, inlined frames, build ids and threads.
- */
+/* pprof's profile.proto, gzipped: all events, with lines, inlined frames, build ids, threads. */
 #pragma once
 
 #include "view/export.h"

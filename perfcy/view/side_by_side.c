@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/side_by_side.h"
 
-#include "profile/line_matching.h"
+#include "profile/alignment.h"
 #include "view/annotated.h"
 #include "view/heading.h"
-#include "view/row_fields.h"
+#include "view/source_text.h"
 #include "view/table.h"
 
 #define LONGEST_UNFOLDED 100
@@ -114,12 +114,8 @@ static void add_code(struct table *table, enum style style, const char *text)
 	table_add_text(table, style, buffer_text(&printable));
 }
 
-/* What stands above an instruction that starts a loop or a line; or NULL. To be freed. */
-typedef char *caption_maker(struct profile *profile, const struct annotation *annotation,
-			    uint32_t index);
-
-static char *loop_caption(struct profile *profile, const struct annotation *annotation,
-			  uint32_t index)
+/* The loop that starts at the instruction, or NO_INDEX. */
+static uint32_t loop_started_by(const struct annotation *annotation, uint32_t index)
 {
 	const struct listing *listing = annotation->listing;
 	uint32_t number = listing->instructions.items[index].block;
@@ -127,30 +123,39 @@ static char *loop_caption(struct profile *profile, const struct annotation *anno
 
 	if (block->first != index || block->loop == NO_INDEX ||
 	    listing->loops.items[block->loop].header != number)
-		return NULL;
-	const struct estimate *estimate = &listing->loops.items[block->loop].estimate;
-
-	return xasprintf("loop: about %.2f cycles, bound by %s", estimate->cycles, estimate->why);
+		return NO_INDEX;
+	return block->loop;
 }
 
-static char *line_caption(struct profile *profile, const struct annotation *annotation,
-			  uint32_t index)
+static const char *loop_caption(struct profile *profile, const struct annotation *annotation,
+				uint32_t index)
 {
-	const struct annotated_instruction *own = &annotation->instructions.items[index];
-	struct source_line line = own->line;
+	uint32_t loop = loop_started_by(annotation, index);
 
-	if (!line.file ||
-	    (index && own[-1].line.file == line.file && own[-1].line.number == line.number))
+	if (loop == NO_INDEX)
 		return NULL;
-	const char *text = line_text_is_current(profile, line) ? line_text(profile, line) : "";
+	const struct estimate *estimate = &annotation->listing->loops.items[loop].estimate;
 
-	if (*text && source_file_is_code_dump(line.file))
-		return xstrdup(text);
-	return xasprintf("%s%s%s", line_label(profile, line), *text ? "  " : "", text);
+	return arena_printf(&profile->arena, "loop: about %.2f cycles, bound by %s",
+			    estimate->cycles, estimate->why);
+}
+
+/* NULL if the line is the one that was last shown. */
+static const char *source_caption(struct profile *profile, struct source_line line,
+				  struct source_line *shown)
+{
+	bool is_shown = line.file == shown->file && line.number == shown->number;
+
+	*shown = line;
+	if (is_shown || !line.file)
+		return NULL;
+	return line_caption(profile, line, line_current_text(profile, line));
 }
 
 static void add_texts(struct table *table, enum style style, const char *old, const char *new)
 {
+	if (!old && !new)
+		return;
 	FOR_EACH_SIDE (side) {
 		for (int blanks = side == SIDE_OLD ? 2 : 3; blanks > 0; blanks--)
 			table_add_text(table, STYLE_PLAIN, "");
@@ -159,18 +164,21 @@ static void add_texts(struct table *table, enum style style, const char *old, co
 }
 
 static void add_captions(struct table *table, const struct versions *versions,
-			 const struct pair *pair, caption_maker *make, enum style style)
+			 const struct pair *pair, struct source_line shown[SIDE_COUNT])
 {
-	char *captions[SIDE_COUNT] = { 0 };
+	const char *loops[SIDE_COUNT] = { 0 }, *lines[SIDE_COUNT] = { 0 };
 
-	FOR_EACH_SIDE (side)
-		if (pair->indices[side] != NO_INDEX)
-			captions[side] = make(versions->comparison->profiles[side],
-					      &versions->sides[side], pair->indices[side]);
-	if (captions[SIDE_OLD] || captions[SIDE_NEW])
-		add_texts(table, style, captions[SIDE_OLD], captions[SIDE_NEW]);
-	FOR_EACH_SIDE (side)
-		free(captions[side]);
+	FOR_EACH_SIDE (side) {
+		struct profile *profile = versions->comparison->profiles[side];
+		const struct annotated_instruction *own = half_of(versions, pair, side);
+
+		if (!own)
+			continue;
+		loops[side] = loop_caption(profile, &versions->sides[side], pair->indices[side]);
+		lines[side] = source_caption(profile, own->line, &shown[side]);
+	}
+	add_texts(table, STYLE_STRONG, loops[SIDE_OLD], loops[SIDE_NEW]);
+	add_texts(table, STYLE_SOURCE, lines[SIDE_OLD], lines[SIDE_NEW]);
 }
 
 static void add_half(struct table *table, const struct versions *versions, const struct pair *pair,
@@ -206,8 +214,23 @@ static void add_half(struct table *table, const struct versions *versions, const
 	add_code(table, STYLE_PLAIN, code.data);
 }
 
+static bool starts_hot_loop(const struct versions *versions, const struct pair *pair)
+{
+	FOR_EACH_SIDE (side) {
+		const struct annotation *annotation = &versions->sides[side];
+		uint32_t index = pair->indices[side];
+		uint32_t loop = index == NO_INDEX ? NO_INDEX : loop_started_by(annotation, index);
+
+		if (loop != NO_INDEX && annotation_loop_weight(annotation, loop))
+			return true;
+	}
+	return false;
+}
+
 static bool is_near_interest(const struct versions *versions, size_t index)
 {
+	if (starts_hot_loop(versions, &versions->pairs.items[index]))
+		return true;
 	for (size_t i = index - MIN(index, CONTEXT);
 	     i <= index + CONTEXT && i < versions->pairs.count; i++) {
 		const struct pair *pair = &versions->pairs.items[i];
@@ -232,7 +255,7 @@ static void print_version_heading(const struct terminal *terminal, const struct 
 				  enum side side)
 {
 	const struct annotation *annotation = &versions->sides[side];
-	const char *label = side == SIDE_OLD ? "Old" : "New";
+	const char *label = side_title(side);
 	uint64_t cy = 0;
 
 	VECTOR_FOR_EACH (annotated, &annotation->instructions)
@@ -240,10 +263,9 @@ static void print_version_heading(const struct terminal *terminal, const struct 
 	if (!annotation->function)
 		print_remark(terminal, "%s: no cost in this function", label);
 	else if (!annotation->listing)
-		print_remark(terminal, "%s: %s, whose machine code is not to be had%s%s", label,
+		print_remark(terminal, "%s: %s; no machine code: %s", label,
 			     annotation->function->name,
-			     annotation->function->object->problem ? ": " : "",
-			     annotation->function->object->problem ?: "");
+			     annotated_why_no_code(annotation->function));
 	else
 		print_remark(
 			terminal, "%s: %s, %zu instructions, %.2f Cy by the %s table (an estimate)",
@@ -256,6 +278,7 @@ void side_by_side_print(const struct terminal *terminal, const struct comparison
 {
 	CLEANUP(versions_deinit) struct versions versions = { 0 };
 	CLEANUP(table_deinit) struct table table = { 0 };
+	struct source_line shown[SIDE_COUNT] = { 0 };
 	size_t folded = 0;
 
 	versions_init(&versions, comparison);
@@ -263,7 +286,7 @@ void side_by_side_print(const struct terminal *terminal, const struct comparison
 		print_version_heading(terminal, &versions, side);
 		if (side == SIDE_NEW)
 			table_add_column(&table, "", true);
-		table_add_column(&table, side == SIDE_OLD ? "Old" : "New", true);
+		table_add_column(&table, side_title(side), true);
 		table_add_column(&table, "Cy", true);
 		table_add_column(&table, "Code", false);
 	}
@@ -276,8 +299,7 @@ void side_by_side_print(const struct terminal *terminal, const struct comparison
 		char mark = mark_of(&versions, pair);
 
 		add_fold(&table, &folded);
-		add_captions(&table, &versions, pair, loop_caption, STYLE_STRONG);
-		add_captions(&table, &versions, pair, line_caption, STYLE_SOURCE);
+		add_captions(&table, &versions, pair, shown);
 		add_half(&table, &versions, pair, SIDE_OLD);
 		table_add(&table, STYLE_HOT, "%.*s", mark != ' ', &mark);
 		add_half(&table, &versions, pair, SIDE_NEW);
@@ -289,13 +311,12 @@ void side_by_side_print(const struct terminal *terminal, const struct comparison
 
 void side_by_side_put_json(struct json_writer *json, const struct comparison *comparison)
 {
-	static const char *const names[] = { "old", "new" };
 	CLEANUP(versions_deinit) struct versions versions = { 0 };
 
 	versions_init(&versions, comparison);
 	json_begin_object(json, "code");
 	FOR_EACH_SIDE (side) {
-		json_begin_array(json, names[side]);
+		json_begin_array(json, side_name(side));
 		if (versions.sides[side].function)
 			annotated_put_json(json, comparison->profiles[side],
 					   comparison_event(comparison, side),
@@ -307,9 +328,9 @@ void side_by_side_put_json(struct json_writer *json, const struct comparison *co
 		json_begin_object(json, NULL);
 		FOR_EACH_SIDE (side) {
 			if (pair->indices[side] == NO_INDEX)
-				json_put_text(json, names[side], NULL);
+				json_put_text(json, side_name(side), NULL);
 			else
-				json_put_unsigned(json, names[side], pair->indices[side]);
+				json_put_unsigned(json, side_name(side), pair->indices[side]);
 		}
 		json_put_bool(json, "same", mark_of(&versions, pair) == ' ');
 		json_end_object(json);

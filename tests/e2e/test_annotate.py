@@ -23,6 +23,7 @@ def test_node_has_line_5_on_top():
     perfcy("record", need("node"), "--perf-prof", WORKLOADS / "hot.js")
     assert rows("srcline")[0]["srcline"] == "hot.js:5"
     assert annotation("hot")["lines"][0]["srcline"] == "hot.js:5"
+    assert "no samples in bytecodes" in perfcy("report", "--sort", "opcode").stderr
 
 
 def test_native_source_is_interleaved_with_costed_instructions_in_marked_loops():
@@ -49,6 +50,7 @@ def test_calls_are_named_in_jit_code():
     record_example("fib.svm")
     calls = [each for each in annotation("fib")["instructions"] if each["source"].endswith("Call: fib")]
     assert [each["target"] for each in calls if each["target"]] == ["fib", "fib"]
+    assert "bytecodes" not in perfcy("report", "--sort", "opcode").stderr
 
 
 def test_no_block_takes_longer_than_a_pass_of_its_loop():

@@ -1,4 +1,5 @@
 import re
+import shlex
 
 import pytest
 
@@ -20,6 +21,11 @@ def test_no_command_is_a_wrong_call():
     assert "Usage: perfcy COMMAND" in perfcy(status=2).stderr
 
 
+@pytest.mark.parametrize("call", ["help help", "help version", "--help -h"])
+def test_help_on_what_is_no_command_is_the_overview(call):
+    assert perfcy(*call.split()).stdout == perfcy("--help").stdout
+
+
 def test_every_command_has_help_with_examples():
     assert commands()
     for command in commands():
@@ -37,6 +43,31 @@ def test_every_command_has_a_page_with_all_its_flags():
     missing = {command: set(help_flags(command)) - common - flags_in(rendered(f"perfcy-{command}.1"))
                for command in commands()}
     assert {command: flags for command, flags in missing.items() if flags} == {}
+
+
+def shown_calls(text):
+    """The words of each perfcy command that starts a line or follows && there, up to a pipe or a comment."""
+    calls = re.findall(rf"(?:^ *(?:\$ |- run: )?|&& )perfcy ((?:{'|'.join(commands())})\b[^|&<>#\n]*)", text, re.M)
+    return [shlex.split(call.split("   ")[0]) for call in calls]
+
+
+def test_every_command_has_examples_in_its_page():
+    for command in commands():
+        examples = rendered(f"perfcy-{command}.1").partition("\nEXAMPLES\n")[2]
+        assert f"perfcy {command}" in examples
+
+
+def test_every_example_has_flags_and_values_that_its_command_takes():
+    texts = [perfcy(command, "--help").stdout.split("\nExamples:\n")[1] for command in commands()]
+    texts += [rendered(page.name).partition("\nEXAMPLES\n")[2] for page in PAGES.iterdir()]
+    for page in SOURCE / "README.md", *SOURCE.glob("docs/*.md"):
+        texts += re.findall(r"^```\w*\n(.*?)^```", page.read_text(), re.M | re.S)
+    calls = shown_calls("\n".join(texts).replace("-p PID", "-p 1"))
+    assert len(calls) > 2 * len(commands())
+    for command, *words in set(map(tuple, calls)):
+        result = perfcy(command, "--help", *words, status=None)  # it reads them all, and runs nothing
+        is_another_cpus_event = result.stderr.startswith("perfcy: --event: ")
+        assert result.returncode == 0 or is_another_cpus_event, (command, words, result.stderr)
 
 
 @pytest.mark.parametrize("page", sorted(file.name for file in PAGES.iterdir()))
@@ -67,6 +98,7 @@ def test_every_misspelt_flag_suggests_the_right_one():
     ("record --ouptut=x", "unknown flag --ouptut; did you mean --output?"),
     ("report -json", "unknown flag -json; did you mean --json?"),
     ("annotate --all hot -json", "unknown flag -json; did you mean --json?"),
+    ("report --call", "--call could be --callers or --callees or --call-graph\n"),
     ("record -q -z", "unknown flag -z\n"),
     ("record -qz", "unknown flag -z\n"),
     ("report --sort dso,symbl", "did you mean 'symbol'?"),

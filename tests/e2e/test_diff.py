@@ -50,6 +50,9 @@ def test_a_slower_function_is_found_and_fails_the_gate(program, recordings):
     row = changed(report)["first"]
     assert list(changed(report)) == ["first"] and row["verdict"] == "more"
     assert 0 < row["low"] < 150 < row["high"] and report["machine_slowdown"] > 0
+    total = report["total"]
+    if abs(total["estimate"] - total["change"]) > 1:
+        assert "after allowing for the machine's speed" in report["summary"] or not total["changed"]
     backwards = perfcy_json("diff", "--fail-above", "10", slower, recordings[0])
     assert changed(backwards)["first"]["verdict"] == "less"
 
@@ -116,6 +119,33 @@ def test_lines_are_matched_after_an_edit_and_the_code_is_shown_side_by_side(new_
     assert re.search(r"^ +> .*\bnop$", page, re.M) and re.search(r"div .*\d.*div ", page)
 
 
+def test_folded_code_still_says_which_loop_and_line_it_is_in():
+    nops = '__asm__ volatile(".rept 60; nop; .endr");\n'
+    Path("a.c").write_text("int main(void) { for (volatile long i = 0; i < 9999; i++) {\n" + 2 * nops + "} }")
+    program = compile_c(Path("a.c").resolve(), "a")
+    listing = perfcy_json("estimate", program, "main")["functions"][0]["listing"]
+    address = [each["address"] for each in listing if each["text"] == "nop"][90]
+    Path("counts").write_text("positions: instr line\nevents: Ir\n"
+                              f"ob={program}\nfl=a.c\nfn=main\n{address:#x} 3 9\n")
+    page = perfcy("diff", "counts", "counts", "main").stdout
+    assert "loop: about" in page and re.search(r"the same, without cost.*\n +a\.c:3 .*\n.* nop", page), page
+
+
+def test_a_source_file_named_like_a_code_dump_keeps_its_line_numbers():
+    Path("jit-emit.c").write_text("emit();\n")
+    for name, cost in ("old", 5), ("new", 9):
+        Path(name).write_text(f"events: Ir\nfl=jit-emit.c\nfn=main\n1 {cost}\n")
+    assert "jit-emit.c:1  emit();" in perfcy("diff", "--sort", "srcline", "old", "new").stdout
+
+
+def test_an_event_with_other_modifiers_is_compared_either_way_with_a_warning(program):
+    paths = [record(f"{letters}.data", program, 3000, 3000, flags=["-e", f"cpu-clock:{letters}"])
+             for letters in ("u", "uH")]
+    for old, new in itertools.permutations(paths):
+        report = perfcy_json("diff", old, new)
+        assert f"is {report['old']['event']} and the new one {report['new']['event']}," in str(report["warnings"])
+
+
 def test_clones_are_one_function_and_moved_work_passes_the_gate():
     old = written("old", {"parse.constprop.0": 600, "helper": 400})
     new = written("new", {"parse.isra.0": 900, "parse.cold": 100})
@@ -151,7 +181,8 @@ def test_odd_names_stay_text_in_markdown_and_json():
     (["a"], 2, "give two files"), (["a", "missing"], 1, "missing"),
     (["a", "a", "mian"], 1, "did you mean 'main'"),
     (["--sort", "pid", "a", "a"], 2, "one of symbol"), (["--fail-above", "x", "a", "a"], 2, "fail-above"),
-    (["-e", "Dr", "a", "a"], 2, "it has Ir")])
+    (["a", "less"], 1, "less has costs below zero"), (["-e", "Dr", "a", "a"], 2, "it has Ir")])
 def test_a_wrong_call_is_explained(arguments, status, message):
     written("a", {"main": 5})
+    written("less", {"main": 5, "other": -2})
     assert message in perfcy("diff", *arguments, status=status).stderr

@@ -89,6 +89,17 @@ def test_counts_survive_both_exports(recording):
     assert (sum(top.values()), top["first"]) == (total, functions["first"])
 
 
+def test_an_events_whole_name_comes_before_one_with_modifiers():
+    Path("counts").write_text("events: Ir:u Ir\nfl=a.c\nfn=main\n1 3 7\n")
+    assert [by_leaf(folded("-i", "counts", "-e", name))["main"] for name in ("Ir", "Ir:u")] == [7, 3]
+
+
+def test_folded_stacks_leave_out_costs_below_zero_and_say_so():
+    Path("counts").write_text("events: Ir\nfl=a.c\nfn=grew\n1 300\nfn=shrank\n2 -100\n")
+    result = perfcy("export", "-i", "counts", "--format", "folded")
+    assert result.stdout == "[unknown];grew 300\n" and "below zero" in result.stderr
+
+
 def test_odd_names_break_no_line_and_no_pprof_file():
     record("perf.data", oddly_named_program(), 10000, 10000)
     leaves = by_leaf(folded())

@@ -191,6 +191,7 @@ def test_javas_slow_bytecodes_get_their_time_also_when_inlined(java):
     for method, bytecode in ("divide|quotient", r"ddiv  @ Slow.java:3"), ("chase", "iaload"):
         own = [row for row in found if re.search(method, row["symbol"])]
         assert share(own, "source", bytecode) > 0.5 * share(own, "source", ""), own[:5]
+    assert re.search(r"ddiv  @ Slow.java:3  \(inlined from Slow.quotient", perfcy("annotate", "divide").stdout)
 
 
 def test_the_java_listing_agrees_with_javap():
