@@ -182,7 +182,9 @@ void callgrind_write(struct callgrind_file *file, FILE *stream)
 		     next < file->entries.count && !compare_entries(&sum, &entries[next]); next++) {
 			sum.calls += entries[next].calls;
 			for (size_t i = 0; i < file->events.count; i++)
-				values[i] += callgrind_values(file, &entries[next])[i];
+				values[i] = (int64_t)((uint64_t)values[i] +
+						      (uint64_t)callgrind_values(
+							      file, &entries[next])[i]);
 		}
 		put_entry(&writer, &sum, values);
 	}

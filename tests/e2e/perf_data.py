@@ -13,6 +13,11 @@ def padded(text):
     return data + bytes(8 - len(data) % 8)
 
 
+def string(text):
+    """As features have them."""
+    return struct.pack("<I", len(padded(text))) + padded(text)
+
+
 def zstd_frame(data, repeats=0, window_log=17):
     """The data as it is, and then so many blocks of 128 KB of the byte 8, which cost 4 bytes each."""
     stored = struct.pack("<I", len(data) << 3)[:3] + data
@@ -48,6 +53,13 @@ class PerfData:
         body = struct.pack("<IIQQQ24xII", pid, pid, start, size, 0, 5, 2) + padded(path)
         self.side_band(10, body, pid, time)
 
+    def map_kernel(self, text, size):
+        body = struct.pack("<iIQQQ", -1, 0, text, size, text) + padded("[kernel.kallsyms]_text")
+        self.side_band(1, body, 0, 0, misc=1)
+
+    def sample_kernel(self, ip):
+        self.add(9, struct.pack("<QQIIQQ", 1, ip, 7, 7, 1, 1), misc=1)
+
     def sample(self, pid, ip, time, period=1, event=0, tid=None, callers=(), counts=()):
         body = struct.pack("<QQIIQQ", event + 1, ip, pid, tid or pid, time, period)
         if self.fields & READ:
@@ -70,14 +82,21 @@ class PerfData:
                 + b"".join(struct.pack("<IHH", 64, 0, 8 + len(attr)) + attr for attr in attrs)
                 + b"".join(self.records))
 
-    def write(self, path="perf.data"):
+    def write(self, path="perf.data", notes=(), features=()):
+        """Notes are perfcy's, each "key=value". Features are pairs of a number and its bytes, in order."""
+        entries = b"".join(note.encode() + b"\0" for note in notes)
+        noted = padded(struct.pack("<8sII", b"PERFCY", 1, len(entries)) + entries) if notes else b""
         ids = b"".join(struct.pack("<Q", n + 1) for n in range(len(self.events)))
-        attrs = b"".join(self.attr(*event) + struct.pack("<QQ", 104 + 8 * n, 8)
+        attrs = b"".join(self.attr(*event) + struct.pack("<QQ", 104 + len(noted) + 8 * n, 8)
                          for n, event in enumerate(self.events))
-        data, start = b"".join(self.records), 104 + len(ids)
-        header = struct.pack("<8s6Q48x", b"PERFILE2", 104, self.attr_size + 16, start, len(attrs),
-                             start + len(attrs), len(data))
-        Path(path).write_bytes(header + ids + attrs + data)
+        data, start = b"".join(self.records), 104 + len(noted + ids)
+        header = struct.pack("<8s6Q16xQ24x", b"PERFILE2", 104, self.attr_size + 16, start, len(attrs),
+                             start + len(attrs), len(data), sum(1 << number for number, _ in features))
+        front, index, contents = header + noted + ids + attrs + data, b"", b""
+        for _, feature in features:
+            index += struct.pack("<QQ", len(front) + 16 * len(features) + len(contents), len(feature))
+            contents += feature
+        Path(path).write_bytes(front + index + contents)
 
 
 # No process has this pid, so no perf map in /tmp has its name.

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The target for what -e and -M say, and the metrics' expressions. It opens no event. */
+/*
+ * The target for what -e and -M say, the metrics' expressions, and a PMU's files in sysfs, which
+ * seeds.py links to the last two parts. It opens no event.
+ */
 #include "fuzz.h"
 
 #include "record/event_list.h"
@@ -16,7 +19,7 @@ static struct value look_up(void *context, enum name_use use, const char *name)
 			       length % 3 };
 }
 
-FUZZ_TARGET(events, "expression", "events", "metrics")
+FUZZ_TARGET(events, "expression", "events", "metrics", "format", "alias")
 {
 	AUTO_FREE char *formula = read_small_file("expression");
 	AUTO_FREE char *events = read_small_file("events");

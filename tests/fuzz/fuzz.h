@@ -7,8 +7,9 @@
  */
 #pragma once
 
+#include "base/architecture.h"
 #include "base/file.h"
-#include "profile/load.h"
+#include "base/vector.h"
 
 #define PART_SEPARATOR "\n--8<--\n"
 #define MOST_PARTS 5
@@ -41,6 +42,13 @@ void fuzz_register(const struct fuzz_target *target);
 __attribute__((noreturn)) void fuzz_fail(const char *what, const char *file, int line);
 /* Destroys the error. Says whether there was none. */
 bool succeeds(struct error *error);
+/* Always the same one, which is never closed. */
+FILE *discarding_stream(void);
+
+#define FUZZ_STACK_WORDS 8
+/* The registers of unwind_register_mask(), and a stack whose every frame returns to the caller. */
+void make_up_stack(enum architecture architecture, uint64_t pc, uint64_t caller,
+		   uint64_t *registers, uint64_t stack[FUZZ_STACK_WORDS]);
 
 /* Reads a recording or count file as each command does, and throws the output away. */
 void view_every_way(const char *path);
@@ -53,3 +61,5 @@ MUST_CHECK struct error *confine_to(const char *folder);
 /* What base/file.c calls for mmap() and munmap(), so that reading past a file's end is seen. */
 void *fuzz_map(void *address, size_t size, int protection, int flags, int descriptor, off_t offset);
 int fuzz_unmap(void *address, size_t size);
+/* What stackvm calls for exit(). */
+__attribute__((noreturn)) void fuzz_exit(int status);

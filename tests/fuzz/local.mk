@@ -1,20 +1,27 @@
 # scripts/fuzz asks for this program. It is compiled with clang, beside the ordinary build, whose
 # packed tables and page it shares.
-FUZZ_FILES = %D%/archives.c %D%/confine.c %D%/costs.c %D%/events.c %D%/fuzz.h %D%/main.c \
-	%D%/profiles.c %D%/views.c
-EXTRA_DIST += $(FUZZ_FILES) %D%/seeds.py
+FUZZ_FILES = %D%/archives.c %D%/binaries.c %D%/confine.c %D%/costs.c %D%/counting.c %D%/events.c \
+	%D%/example.c %D%/flags.c %D%/fuzz.h %D%/main.c %D%/profiles.c %D%/views.c
+EXTRA_DIST += $(FUZZ_FILES) %D%/class_files.c %D%/seeds.py
+FUZZED_SOURCES = $(perfcy_libperfcy_a_SOURCES) $(filter-out %/main.c,$(perfcy_perfcy_SOURCES) \
+	$(lut_gen_lut_gen_SOURCES) $(jitdump_example_stackvm_SOURCES))
+if HAVE_JDK
+FUZZED_SOURCES += %D%/class_files.c jitdump/agents/jvm/bytecode.c jitdump/agents/jvm/constant_pool.c
+endif
 CLEANFILES += fuzz/fuzz $(FUZZ_OBJECTS) $(FUZZ_OBJECTS:.o=.d)
 
 FUZZ_CC = clang
 # Optimising would take longer than the short runs do.
-FUZZ_CFLAGS = -std=gnu11 -O0 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_OBJECTS = $(patsubst %.c,fuzz/%.o,$(filter %.c,$(FUZZ_FILES) $(perfcy_libperfcy_a_SOURCES) \
-	$(filter-out %/main.c,$(lut_gen_lut_gen_SOURCES))))
+FUZZ_CFLAGS = -std=gnu11 -O0 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-I$(srcdir)/jitdump
+FUZZ_OBJECTS = $(patsubst %.c,fuzz/%.o,$(filter %.c,$(FUZZ_FILES) $(FUZZED_SOURCES)))
 
 fuzz/%.o: %.c config.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(FUZZ_CC) $(AM_CPPFLAGS) $(FUZZ_CFLAGS) \
 		-fsanitize=fuzzer-no-link $(FUZZ_UNTRACED) -MMD -MP -c -o $@ $<
 fuzz/perfcy/base/file.o: FUZZ_CFLAGS += -Dmmap=fuzz_map -Dmunmap=fuzz_unmap
+fuzz/jitdump/example/runtime.o: FUZZ_CFLAGS += -Dexit=fuzz_exit
+fuzz/jitdump/agents/jvm/%.o: FUZZ_CFLAGS += $(JDK_CFLAGS)
 # The kernel's own list would take most of the time, and this way its parser is fuzzed too.
 fuzz/perfcy/code/kernel.o: FUZZ_CFLAGS += -DKALLSYMS_PATH='"kallsyms"'
 # Tracing each comparison of letters or hashes costs much and teaches nothing.

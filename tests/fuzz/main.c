@@ -36,6 +36,20 @@ bool succeeds(struct error *error)
 	return !warnings_absorb(NULL, error);
 }
 
+static ssize_t discard(void *cookie, const char *data, size_t size)
+{
+	return size;
+}
+
+FILE *discarding_stream(void)
+{
+	static FILE *stream;
+
+	if (!stream)
+		stream = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = discard });
+	return stream;
+}
+
 void *fuzz_map(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
 {
 	if (size > LARGEST_COPY)

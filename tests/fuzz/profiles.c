@@ -13,8 +13,6 @@
 #define MAP FUZZ_FOLDER "perf-7.map"
 #define MOST_SAMPLED_FUNCTIONS 8
 #define SAMPLES_A_FUNCTION 3
-#define STACK_ADDRESS 0x7000000
-#define STACK_WORDS 8
 
 FUZZ_TARGET(recording, "input", "jit-7.dump", "kallsyms")
 {
@@ -58,15 +56,15 @@ static void add_stack_copy(const struct sampling *sampling, uint64_t ip, uint64_
 			   struct buffer *body)
 {
 	uint64_t mask = unwind_register_mask(sampling->architecture);
-	int program_counter = sampling->architecture == ARCHITECTURE_ARM64 ? 32 : 8;
+	uint64_t registers[64];
+	uint64_t stack[FUZZ_STACK_WORDS];
 
+	make_up_stack(sampling->architecture, ip, caller, registers, stack);
 	buffer_add_u64(body, PERF_SAMPLE_REGS_ABI_64);
-	for (int i = 0; i < __builtin_popcountll(mask); i++)
-		buffer_add_u64(body, i == program_counter ? ip : STACK_ADDRESS);
-	buffer_add_u64(body, STACK_WORDS * sizeof(uint64_t));
-	for (int i = 0; i < STACK_WORDS; i++)
-		buffer_add_u64(body, i % 2 ? caller : STACK_ADDRESS + 16 + 8 * i);
-	buffer_add_u64(body, STACK_WORDS * sizeof(uint64_t));
+	buffer_add(body, registers, __builtin_popcountll(mask) * sizeof(*registers));
+	buffer_add_u64(body, sizeof(stack));
+	buffer_add(body, stack, sizeof(stack));
+	buffer_add_u64(body, sizeof(stack));
 }
 
 static void add_sample(const struct sampling *sampling, const struct spot *spot,

@@ -5,6 +5,7 @@ It prints the environment that the target needs. With PERFCY_CORPUS set, public 
 import io
 import os
 import struct
+import subprocess
 import sys
 import tarfile
 from pathlib import Path
@@ -14,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import jit_files as jit  # noqa: E402
 import machines  # noqa: E402
 import perf_data  # noqa: E402
-from support import SOURCE  # noqa: E402
+from support import PROGRAMS, SOURCE  # noqa: E402
 from test_lut_gen import INSN_BENCH, UOPS_INFO  # noqa: E402
 
 SEPARATOR = b"\n--8<--\n"
@@ -56,10 +57,21 @@ def recording():
         data.records = [perf_data.compressed(perf_data.zstd_frame(b"".join(data.records)))]
         yield [data.piped()]
     data = perf_data.PerfData()
-    data.side_band(1, struct.pack("<iIQQQ", -1, 0, 0x1000, 0x9000, 0x1000)
-                   + perf_data.padded("[kernel.kallsyms]_text"), 0, 0, misc=1)
-    data.add(9, struct.pack("<QQIIQQ", 1, 0x2001, 7, 7, 1, 1), misc=1)
-    yield data.piped(), "", "1000 T _text\n2000 t schedule\n3000 t probe\t[module]\n"
+    data.map_kernel(0x1000, 0x9000)
+    data.sample_kernel(0x2001)
+    symbols = "1000 T _text\n2000 t schedule\n3000 t probe\t[module]\n"
+    yield data.piped(), "", symbols
+    data.write("seed", ["folder=1", "architecture=x86_64", "cpu=GenuineIntel,6,85,4", "kernel=0a0b",
+                        "event.0=cpu-clock", "hertz=3000000000", "clock=5", "written=9", "estimates=skylake",
+                        "speed=0 100 5" + " 64" * 256])
+    yield Path("seed").read_bytes(), "", symbols
+    build_id = struct.pack("<IHHi20sI", 0, 0x8001, 60, -1, b"id", 20) + perf_data.padded("[kernel.kallsyms]")
+    described = struct.pack("<II128xI", 1, 128, 1) + perf_data.string("cpu-clock") + struct.pack("<Q", 1)
+    data.write("seed", features=[
+        (2, build_id), (3, perf_data.string("host")), (4, perf_data.string("6.1")),
+        (6, perf_data.string("aarch64")), (9, perf_data.string("0x00000000410fd0c0")), (12, described),
+        (29, struct.pack("<IIQQ", 1, 1, 9, 5))])
+    yield Path("seed").read_bytes(), "", symbols
     yield from public("perf/*")
 
 
@@ -135,6 +147,57 @@ def events():
     yield "1", "{cycles:u,instructions:kpp}:W,r1a3,L1-dcache-load-misses,cpu-clock/period=100,name='a b'/"
     yield "1", "cpu_core/event=0xc2,umask=1,cmask=2,inv/u,inst_retired.any,uncore_imc/cas_count_read/", "IPC"
     yield "1", "duration_time,mem:0x1000/8:rw,cpu_atom/r1a/", "TopdownL1,tma_retiring"
+    yield "1", "fuzzed/alias/,fuzzed/term=3/", "IPC", "config:0-7,32-35", "term=0x4,config1=2"
+
+
+def binary():
+    Path("seed.cc").write_text("""extern "C" int puts(const char *);
+        static inline __attribute__((always_inline)) int inner(int n) { return n * puts("a"); }
+        namespace space { int outer(int n) { char room[n]; return inner(n) + puts(room); } }""")
+    for machine in "x86_64", "aarch64":
+        subprocess.run(["clang", f"--target={machine}-linux-gnu", "-fuse-ld=lld", "-O1", "-g", "-fPIC",
+                        "-shared", "-nostdlib", "-Wl,--build-id,--eh-frame-hdr,-z,max-page-size=16",
+                        "-w", "-o", "program", "seed.cc"], check=True)
+        yield [Path("program").read_bytes()]
+        for flags in ["--only-keep-debug", "program", "program.debug"], [
+                "--strip-all", "--add-gnu-debuglink=program.debug", "program"]:
+            subprocess.run(["llvm-objcopy", *flags], check=True)
+        yield Path("program").read_bytes(), Path("program.debug").read_bytes()
+
+
+def class_file():
+    def text(word):
+        return struct.pack(">BH", 1, len(word)) + word
+    constants = [text(b"java/lang/Math"), b"\7\0\1", text(b"max"), text(b"([ILa/B;)V"), b"\14\0\3\0\4",
+                 b"\12\0\2\0\5", b"\10\0\3", b"\17\6\0\6", b"\22\0\0\0\5", b"\3\0\0\0\7", b"\6" + bytes(8)]
+    loads = b"".join(bytes([0x12, index + 1]) for index in range(len(constants)))
+    yield loads + bytes.fromhex("b80006 c48400010002 bc0a 10ff a7fffd"), b"".join(constants)
+    yield [b"\xaa" + struct.pack(">3x5i", 9, 0, 1, 9, 9) + b"\xab" + struct.pack(">3x4i", 9, 1, 5, 9)]
+
+
+def stackvm():
+    yield from ([program.read_bytes()] for program in sorted(PROGRAMS.glob("*.svm")))
+
+
+def counted_process():
+    def request(kind, address=0, path=b"", instructions=()):
+        body = struct.pack("<IIQQQ", kind, len(instructions), address, 0x1000, 1) + b"".join(
+            struct.pack("<QIB20s7x", address + 4 * n, n, len(code), code)
+            for n, code in enumerate(instructions)) + path + b"\0"
+        return struct.pack("<H", len(body)) + body
+    block = [bytes.fromhex(code) for code in ("480fafc1", "4801d8", "f3a4")]
+    requests = [request(0, 1), request(2, 7), request(5, path=b"jit-7.dump"), request(3, 0x1000, b"", block),
+                request(4, 0x2000), request(6, 0x1004, b"", block), request(1), request(7)]
+    region = struct.pack("<QQ5I4x" + "QQII" * 2 + "16Q", 0, 1, 0, 4, 2, 1, 0, 9, 9, 0, 1, 0, 0, 0, 0, *range(16))
+    arcs, frames = struct.pack("<IIQQQ", 0, 3, 1, 2, 2) * 16, struct.pack("<QQIBB34x", 1, 1, 1, 0, 1) * 16
+    yield b"".join(requests), region + arcs + frames, listed_dump()
+
+
+def flags():
+    for line in ["report --sort dso,symbol -g graph,0.5,caller --percent-limit 1% --time-range 10%-50%",
+                 "annotate --ghz 3.2 --time-range 12.5,14 hot", "diff --fail-above 2 --sort symbol a b",
+                 "export --format=ht", "calibrate --seconds 3", "record -e cycles,in", "reprot --jsno"]:
+        yield [line.replace(" ", "\n")]
 
 
 def main(target, folder):
@@ -145,8 +208,13 @@ def main(target, folder):
     print(f"PERFCY_SOURCE={SOURCE}")
     cpu_id, pmus = machines.MACHINES["alderlake"]
     uncore = machines.MACHINES["skylakex"][1]["uncore_imc_0"]
-    for name, value in machines.describe_machine(cpu_id, {**pmus, "uncore_imc_0": uncore}).items():
+    pmus = {**pmus, "uncore_imc_0": uncore, "fuzzed": machines.pmu(4003, {"term": ""}, {"events/alias": ""})}
+    for name, value in machines.describe_machine(cpu_id, pmus).items():
         print(f"{name}={value}")
+    for file, part in ("format/term", "format"), ("events/alias", "alias"):
+        link = Path("sys/bus/event_source/devices/fuzzed", file)
+        link.unlink()
+        link.symlink_to(Path("scratch", part).resolve())
 
 
 if __name__ == "__main__":

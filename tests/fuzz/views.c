@@ -4,6 +4,7 @@
 
 #include "finish/finish.h"
 #include "profile/corrections.h"
+#include "profile/load.h"
 #include "view/annotated.h"
 #include "view/folded.h"
 #include "view/html.h"
@@ -11,11 +12,6 @@
 #include "view/report.h"
 
 #define MOST_ANNOTATED 4
-
-static ssize_t discard(void *cookie, const char *data, size_t size)
-{
-	return size;
-}
 
 static void report(const struct terminal *terminal, struct profile *profile)
 {
@@ -67,9 +63,7 @@ void view_every_way(const char *path)
 	if (!succeeds(profile_load(path, &load, &profile)))
 		return;
 	struct export_options export = { profile_main_event(profile) };
-	struct terminal terminal = {
-		fopencookie(NULL, "w", (cookie_io_functions_t){ .write = discard }), true, 80
-	};
+	struct terminal terminal = { discarding_stream(), true, 80 };
 
 	profile_correct_skid(profile, NULL, NULL);
 	report(&terminal, profile);
@@ -78,7 +72,6 @@ void view_every_way(const char *path)
 	succeeds(pprof_write(terminal.stream, profile, &export));
 	profile_expand_inlines(profile);
 	succeeds(folded_write(terminal.stream, profile, &export));
-	fclose(terminal.stream);
 }
 
 void finish_and_compare(const char *path, bool wants_block_cycles)
