@@ -5,13 +5,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <limits.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/fsuid.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MOST_LINKS 40
+#define MOST_GROUPS 1024
 #define NO_GROUP 65534
 
 struct walk {
@@ -151,17 +154,54 @@ struct error *guarded_failure(int number, const char *path)
 	return error_errno(number, "cannot open %s", path);
 }
 
+/* Unlike the C library's, this changes only the calling thread. */
+static void set_groups(int count, const gid_t *groups)
+{
+#ifdef SYS_setgroups32
+	syscall(SYS_setgroups32, count, groups);
+#else
+	syscall(SYS_setgroups, count, groups);
+#endif
+}
+
+static int open_from(int root, const char *path)
+{
+	return root < 0 ? guarded_open_file(path) : open_file_beneath(root, path);
+}
+
+int open_file_as(unsigned user, int root, const char *path)
+{
+	if (geteuid() != 0 || user == 0)
+		return open_from(root, path);
+	const struct passwd *account = getpwuid(user);
+	gid_t group = account ? account->pw_gid : NO_GROUP;
+	int our_count = MAX(getgroups(0, NULL), 0);
+	AUTO_FREE gid_t *ours = xcalloc(our_count + 1, sizeof(*ours));
+	gid_t theirs[MOST_GROUPS];
+	int their_count = MOST_GROUPS;
+
+	our_count = getgroups(our_count, ours);
+	if (!account || getgrouplist(account->pw_name, group, theirs, &their_count) < 0)
+		their_count = 0;
+	set_groups(their_count, theirs);
+	int our_group = setfsgid(group);
+
+	setfsuid(user);
+	int file = open_from(root, path);
+	int failure = errno;
+
+	setfsuid(0);
+	setfsgid(our_group);
+	set_groups(our_count, ours);
+	errno = failure;
+	return file;
+}
+
 bool is_readable_by(const char *path, unsigned user)
 {
 	if (geteuid() != 0 || user == 0)
 		return true;
-	const struct passwd *account = getpwuid(user);
-	int group = setfsgid(account ? account->pw_gid : NO_GROUP);
+	CLEANUP(close_descriptor_at) int file = open_file_as(user, -1, path);
 
-	setfsuid(user);
-	CLEANUP(close_descriptor_at) int file = guarded_open_file(path);
-
-	setfsuid(0);
-	setfsgid(group);
 	return file >= 0;
 }

@@ -18,6 +18,8 @@ int guarded_make_folder(const char *path);
 /* These two follow no link at all, so a path from the kernel stays under root. */
 int open_file_beneath(int root, const char *path);
 int open_folder_beneath(int root, const char *path);
+/* With that user's rights, if we are root. With a root of -1 it is guarded_open_file(). */
+int open_file_as(unsigned user, int root, const char *path);
 
 /* For the errno of one of the above. */
 NEVER_NULL struct error *guarded_failure(int number, const char *path);

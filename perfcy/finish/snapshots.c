@@ -20,18 +20,6 @@ bool may_copy_for(struct profile *profile, unsigned author, const char *path)
 	return true;
 }
 
-static int open_in_container(int root, const char *name, unsigned author)
-{
-	int file = open_file_beneath(root, name);
-	struct stat status;
-
-	if (file < 0 || !author ||
-	    (fstat(file, &status) == 0 && (status.st_uid == author || status.st_mode & S_IROTH)))
-		return file;
-	close_descriptor_at(&file);
-	return -1;
-}
-
 static struct error *snapshot(struct profile *profile, const struct object *object, int root,
 			      const char *name)
 {
@@ -43,7 +31,7 @@ static struct error *snapshot(struct profile *profile, const struct object *obje
 	if (!is_inside && (!path || jit_folder_holds(folder, path)))
 		return NULL;
 	if (is_inside)
-		source = open_in_container(root, name, object->author);
+		source = open_file_as(object->author, root, name);
 	else if (may_copy_for(profile, object->author, path) &&
 		 (source = guarded_open_file(path)) < 0)
 		return guarded_failure(errno, path);

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mishaps import AS_NOBODY, NOBODY, build, hottest_line, kept, record, warnings
+from mishaps import AS_NOBODY, NOBODY, build, hottest_line, kept, namespaces, record, warnings
 from perf_data import PID, PerfData
 from profiles import shares
-from support import need, perfcy, run
+from support import PERFCY, need, perfcy, run
 
 SECRET = "30000000 c only root may read this\n"
 
@@ -95,6 +95,22 @@ def test_a_file_that_their_jitdump_calls_source_is_copied_only_if_they_can_read_
                   "run=100").stderr
     assert "was not copied" in said and hottest_line() == ""
     assert not has_secret("perf.data.jit") and not archive_has_secret()
+
+
+def test_roots_groups_do_not_count_as_theirs(yard):
+    os.chmod("vault", 0o750), os.chmod("vault/secret", 0o640)
+    said = run("setpriv", "--groups=0", PERFCY, "record", "--", *AS_NOBODY, "./steps", "dump=theirs",
+               f"source={yard}/vault/secret", "load=hot", "run=100").stderr
+    assert "was not copied" in said and not has_secret("perf.data.jit")
+
+
+@pytest.mark.parametrize("source, is_copied", [("vault/secret", False), ("theirs/a.js", True)])
+def test_source_in_their_container_is_copied_only_if_they_can_reach_it(yard, source, is_copied):
+    shutil.copy("vault/secret", "theirs/a.js")
+    os.chmod(source, 0o644)
+    record(*namespaces("--mount"), *AS_NOBODY, "./steps", "dump=theirs", f"source={yard}/{source}", "load=hot",
+           "run=100", "idle=100")
+    assert has_secret("perf.data.jit") == is_copied
 
 
 def test_their_own_source_is_copied(yard):
