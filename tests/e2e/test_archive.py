@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from count_support import need_countable_stackvm
-from mishaps import build, hottest_line, perf_record, record, report, wait_until, warnings
+from mishaps import PROGRAM, build, hottest_line, perf_record, record, report, wait_until, warnings
 from perf_data import PID, with_functions
 from profiles import perf_shares, shares
-from support import PERFCY, PROGRAMS, STACKVM, need, perfcy, run, stock_perf
+from support import PERFCY, PROGRAMS, STACKVM, compile_c, need, perfcy, run, stock_perf
 
 MANIFEST = b"version 1\nprofile perf.data\nfolder perf.data.jit/0\n"
 VIEWS = [["report", "--sort", "dso,symbol,srcline"], ["report", "--children", "--inline"],
@@ -74,6 +74,20 @@ def test_native_code_with_a_separate_debug_file_reads_the_same_from_an_archive(l
     archive = archive_and_remove_all_else()
     assert "the loop of ran" in hottest_line(archive) and views(archive) == before
     assert os.listdir(scratch) == []
+
+
+@pytest.mark.parametrize("link", ["common.debug", "{here}/common.debug"], ids=["relative", "absolute"])
+def test_debug_information_that_dwz_moved_to_a_shared_file_is_archived(link):
+    Path("app.c").write_text(PROGRAM.replace("__attribute__((noinline))", "static inline")
+                             .replace("NAME", "named_in_the_shared_file"))
+    program = compile_c(Path("app.c").resolve(), "app", "-gdwarf-4")
+    shutil.copy("app", "twin")
+    run(need("dwz"), "-m", "common.debug", "-M", link.format(here=Path.cwd()), "app", "twin")
+    assert b"named_in_the_shared_file" not in program.read_bytes()
+    record(program, flags=["-g"])
+    before = views("perf.data")
+    assert "named_in_the_shared_file" in before[1]
+    assert views(archive_and_remove_all_else()) == before
 
 
 def test_every_reading_command_opens_an_archive(perf):

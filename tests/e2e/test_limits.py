@@ -132,6 +132,26 @@ def test_too_many_events_are_refused(capped):
     assert "more than 16384 events" in capped("report", status=1).stderr
 
 
+def test_a_recording_may_have_17000_notes(capped):
+    one_sample().write(notes=[f"key{number}=value" for number in range(17000)])
+    assert json.loads(capped("report", "--json").stdout)["samples"] == 1
+    one_sample().write(notes=[f"key{number}=value" for number in range(17001)])
+    assert "more than 17000 notes" in capped("report", status=1).stderr
+
+
+def test_a_source_file_has_text_for_its_first_16777216_lines(capped):
+    most = 1 << 24
+    Path("a.js").write_bytes(b"\n" * (most - 1) + b"the last\none too many" + b"\n" * (3 * most))
+    lines = jit.debug(0x1000, (0, most), (4, most + 1), (8, most + 1))
+    Path("jit-7.dump").write_bytes(jit.header() + lines + jit.load(0x1000, 8))
+    data = one_sample()
+    data.map(PID, 0x9000, 1, "jit-7.dump")
+    data.sample(PID, 0x1005, 2)
+    data.write()
+    found = json.loads(capped("report", "--json", "--no-skid", "--sort", "srcline").stdout)["events"][0]["rows"]
+    assert {row["srcline"]: row["source"] for row in found} == {f"a.js:{most}": "the last", f"a.js:{most + 1}": ""}
+
+
 def test_counts_that_the_file_has_no_room_for_take_no_memory(capped):
     data = one_sample()
     data.map(PID, 0x9000, 1, "jit-7.dump")
