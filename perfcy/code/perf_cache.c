@@ -27,9 +27,8 @@ char *perf_cache_path(const struct build_id *id, const char *kind)
 
 static bool is_worth_caching(const char *path, const struct binary_part *file)
 {
-	static const char *const system[] = {
-		"/usr/", "/lib", "/bin/", "/sbin/", "/nix/", "/snap/"
-	};
+	static const char *const system[] = { "/usr/", "/lib/",	 "/lib32/", "/lib64/",
+					      "/bin/", "/sbin/", "/nix/",   "/snap/" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(system); i++)
 		if (text_starts_with(path, system[i]) && !text_starts_with(path, "/usr/local/") &&
