@@ -36,6 +36,8 @@ struct output_file {
 	bool is_nameless;
 };
 
+/* Whether it would be written straight, being "-", /dev/stdout or the like, or no regular file. */
+bool output_path_is_stream(const char *path);
 /* The mode is reduced by the umask. */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path, mode_t mode);
 /* For a file in a folder of our own: private, in folders that are made and guarded on the way. */

@@ -58,24 +58,50 @@ static struct error *begin(struct output_file *file, int descriptor)
 }
 
 /* Another user's link is replaced like any file, wherever it leads. */
-static bool is_stream(const char *path)
+static bool look_at_target(const char *path, struct stat *status, bool *is_link)
 {
-	struct stat status;
-
-	if (lstat(path, &status) < 0 ||
-	    (S_ISLNK(status.st_mode) && geteuid() == 0 && status.st_uid != 0))
+	if (lstat(path, status) < 0)
 		return false;
-	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+	*is_link = S_ISLNK(status->st_mode);
+	return !(*is_link && geteuid() == 0 && status->st_uid != 0) && stat(path, status) == 0;
+}
+
+/* /dev/stdout is a link, which must stay one even while it leads to a regular file. Else -1. */
+static int standard_stream_at(const char *path)
+{
+	static const int streams[] = { STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO };
+	struct stat target;
+	struct stat stream;
+	bool is_link;
+
+	if (strcmp(path, "-") == 0)
+		return STDOUT_FILENO;
+	if (!look_at_target(path, &target, &is_link) || !is_link || !S_ISREG(target.st_mode))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
+		if (fstat(streams[i], &stream) == 0 && is_same_inode(&target, &stream))
+			return streams[i];
+	return -1;
+}
+
+bool output_path_is_stream(const char *path)
+{
+	struct stat target;
+	bool is_link;
+
+	return standard_stream_at(path) >= 0 ||
+	       (look_at_target(path, &target, &is_link) && !S_ISREG(target.st_mode));
 }
 
 struct error *output_file_open(struct output_file *file, const char *path, mode_t mode)
 {
 	AUTO_FREE char *folder = path_dirname(path);
+	int standard = standard_stream_at(path);
 
 	*file = (struct output_file){ .path = xstrdup(path) };
-	if (strcmp(path, "-") == 0)
-		return begin(file, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
-	if (is_stream(path))
+	if (standard >= 0)
+		return begin(file, fcntl(standard, F_DUPFD_CLOEXEC, 0));
+	if (output_path_is_stream(path))
 		return begin(file, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
 	return begin(file,
 		     create_temporary(file, open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC), mode));

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
 #include "cmd/commands.h"
 #include "cmd/finishing.h"
-
-#include <string.h>
 
 static struct finish_options options = { .input = "perf.data" };
 static bool is_quiet;
@@ -26,9 +25,10 @@ static struct error *run(struct call *call)
 {
 	const char *output = options.output ?: options.input;
 	struct stat status;
+	/* A folder is refused later, by a message that says what it is. */
+	bool is_folder = stat(output, &status) == 0 && S_ISDIR(status.st_mode);
 
-	if (strcmp(output, "-") == 0 ||
-	    (stat(output, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+	if (output_path_is_stream(output) && !is_folder)
 		return error_usage(
 			"the result has a folder beside it, so it must be a regular file; give -o FILE");
 	return finish_and_summarise(&options, is_quiet);

@@ -113,6 +113,16 @@ def test_an_output_that_cannot_be_completed_leaves_the_old_file_and_no_other(ste
     assert {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")} == before
 
 
+def test_a_link_like_dev_stdout_stays_a_link_when_standard_output_is_a_file(steps):
+    record(steps, "dump=.", "load=hot", "run=30")
+    os.symlink("/proc/self/fd/1", "stdout")
+    run("sh", "-c", f"(echo before; {PERFCY} export --format folded -o stdout) > out")
+    assert re.match(r"before\n(.*\n)*.*hot", Path("out").read_text())
+    for command in "record -o stdout true", "inject -o stdout":
+        assert "must be a regular file" in run("sh", "-c", f"{PERFCY} {command} > out", status=2).stderr
+    assert Path("stdout").is_symlink()
+
+
 def test_a_killed_recording_of_perfs_gives_its_samples(steps):
     recorder, pid = start(stock_perf("6.12"), "record", "-q", "-N", "--no-bpf-event", "-k", "mono", "-m", "2",
                           "-o", "perf.data",
