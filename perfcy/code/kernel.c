@@ -88,6 +88,14 @@ uint64_t kernel_text_address(void)
 	return running_address_of("_text");
 }
 
+bool kernel_lies_at(uint64_t start, uint64_t size)
+{
+	/* perf has ended its mapping at one or the other. */
+	return start && start == kernel_text_address() &&
+	       (start + size == running_address_of("_etext") ||
+		start + size == running_address_of("_edata"));
+}
+
 static void add_symbol(struct kernel *kernel, const struct kallsyms_line *line)
 {
 	char *name = arena_allocate(&kernel->arena, line->name.length + line->module.length + 2);

@@ -9,6 +9,8 @@ struct kernel;
 bool kernel_build_id(struct build_id *id);
 /* The address of _text, without reading all the symbols. 0 if addresses are hidden from us. */
 uint64_t kernel_text_address(void);
+/* Whether perf would give the running kernel these bounds. Many kernels start at one address. */
+bool kernel_lies_at(uint64_t start, uint64_t size);
 
 /*
  * The symbols of the kernel with this build id: the running one's, or a copy in perf's build-id

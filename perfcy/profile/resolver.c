@@ -107,26 +107,31 @@ static void open_kernel(struct resolver *resolver)
 	struct build_id id = text ? text->record.build_id : (struct build_id){ 0 };
 	const char *folder = resolver->profile->folder.path;
 	AUTO_FREE char *copy = folder ? path_join(folder, FOLDER_KERNEL_SYMBOLS) : NULL;
+	bool has_copy = copy && path_is_regular_file(copy);
 	struct build_id running;
 
 	/* A recording that was not finished has the kernel's build id only in its notes. */
 	if (!id.size && noted && kernel_build_id(&running) &&
 	    strcmp(noted, build_id_format(&running).text) == 0)
 		id = running;
-	if (copy && path_is_regular_file(copy))
+	if (has_copy)
 		error = kernel_open_copy(copy, &resolver->kernel);
 	else if (!text)
 		error = error_new(
 			"the recording does not say where the kernel was; record as root, or with kernel.kptr_restrict=0");
 	else if (!id.size && (noted || resolver->origin == MADE_ELSEWHERE ||
 			      (resolver->origin == MADE_ANYWHERE &&
-			       text->record.offset != kernel_text_address())))
+			       !kernel_lies_at(text->record.start, text->record.size))))
 		error = error_new("the recording was made under another kernel than this one");
 	else
 		error = kernel_open(&id, text->record.path + strlen(KERNEL_MAP_NAME),
 				    text->record.offset, &resolver->kernel);
 	if (error)
 		resolver->kernel_problem = profile_text(resolver->profile, error->message);
+	else if (!id.size && !has_copy && resolver->origin == MADE_ANYWHERE)
+		warnings_add(
+			&resolver->profile->warnings,
+			"the recording does not say which kernel it is of; the names are those of this machine's, which has the same addresses");
 }
 
 static struct place find_in_kernel(struct resolver *resolver, const struct mapping *mapping,
