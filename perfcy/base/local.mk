@@ -10,6 +10,7 @@ perfcy_libperfcy_a_SOURCES += %D%/file_kind.c %D%/file_kind.h
 perfcy_libperfcy_a_SOURCES += %D%/hash.c %D%/hash.h
 perfcy_libperfcy_a_SOURCES += %D%/installed_path.c %D%/installed_path.h
 perfcy_libperfcy_a_SOURCES += %D%/memory.c %D%/memory.h
+perfcy_libperfcy_a_SOURCES += %D%/path_list.c %D%/path_list.h
 perfcy_libperfcy_a_SOURCES += %D%/phase.h
 perfcy_libperfcy_a_SOURCES += %D%/text.c %D%/text.h
 perfcy_libperfcy_a_SOURCES += %D%/vector.c %D%/vector.h

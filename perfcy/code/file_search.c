@@ -3,11 +3,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
-
 #include "code/binary.h"
+#include "code/jit_folder.h"
 #include "code/perf_cache.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <zlib.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -19,21 +21,6 @@ struct search {
 	struct elf_file *found;
 };
 
-/* The CRC-32 of a debug link, which is not the one that libiberty has. */
-static uint32_t checksum_of(const struct elf_file *file)
-{
-	uint32_t table[256], checksum = UINT32_MAX;
-
-	for (uint32_t byte = 0; byte < 256; byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-	}
-	for (size_t i = 0; i < file->size; i++)
-		checksum = table[(checksum ^ file->bytes[i]) & 255] ^ checksum >> 8;
-	return ~checksum;
-}
-
 static bool is_wanted(const struct search *search, const struct elf_file *file)
 {
 	if (search->id && !build_id_equals(search->id, &file->build_id))
@@ -41,7 +28,7 @@ static bool is_wanted(const struct search *search, const struct elf_file *file)
 	if (search->wants_debug_file && !elf_file_has_dwarf(file) &&
 	    !elf_file_has_section(file, ".symtab"))
 		return false;
-	return !search->checksum || *search->checksum == checksum_of(file);
+	return !search->checksum || *search->checksum == crc32_z(0, file->bytes, file->size);
 }
 
 PRINTF_LIKE(2, 3) static void offer(struct search *search, const char *format, ...)
@@ -77,11 +64,12 @@ static void offer_from_perf_cache(struct search *search, const char *kind)
 static void offer_copies(struct search *search, const char *path, const char *const *folders)
 {
 	const char *kind = text_starts_with(path, "[vdso") ? "vdso" : "elf";
+	AUTO_FREE char *inner = xasprintf("/%s", kind);
 
 	for (; folders && *folders; folders++) {
 		if (search->id) {
 			offer_by_build_id(search, *folders, "");
-			offer_by_build_id(search, *folders, kind[0] == 'v' ? "/vdso" : "/elf");
+			offer_by_build_id(search, *folders, inner);
 			offer(search, "%s/%s/%s", *folders, build_id_format(search->id).text,
 			      path_basename(path));
 		}
@@ -120,8 +108,7 @@ struct error *search_for_binary(const char *mapped_path, const struct build_id *
 {
 	struct search search = { .id = id && id->size ? id : NULL };
 	bool was_deleted = text_ends_with(mapped_path, DELETED_MARK);
-	AUTO_FREE char *path = xstrndup(
-		mapped_path, strlen(mapped_path) - (was_deleted ? strlen(DELETED_MARK) : 0));
+	AUTO_FREE char *path = living_path(mapped_path);
 	CLEANUP(error_destroy_at) struct error *error = open_in_place(&search, path, was_deleted);
 
 	/* Without a build id, a file of the same name elsewhere may be any other build. */

@@ -2,11 +2,10 @@
 #include "code/jit_folder.h"
 
 #include "base/file.h"
-#include "base/text.h"
-
 #include "base/guarded.h"
+#include "base/text.h"
 #include "code/binary.h"
-#include <dirent.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -14,38 +13,12 @@
 #include <unistd.h>
 
 #define SUFFIX ".jit"
+#define NAME_CHARACTERS "0123456789-"
 #define PID_MASK ((1u << PID_BITS) - 1)
 
-static int compare_paths(const void *first, const void *second)
+bool jit_folder_is_name(const char *name)
 {
-	return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
-void path_list_read(struct path_list *list, const char *folder, const char *prefix)
-{
-	DIR *entries = opendir(folder);
-
-	if (!entries)
-		return;
-	for (const struct dirent *entry; (entry = readdir(entries));)
-		if (text_starts_with(entry->d_name, prefix) && strcmp(entry->d_name, ".") != 0 &&
-		    strcmp(entry->d_name, "..") != 0)
-			VECTOR_PUSH(&list->paths, path_join(folder, entry->d_name));
-	closedir(entries);
-	VECTOR_SORT(&list->paths, compare_paths);
-}
-
-void path_list_deinit(struct path_list *list)
-{
-	VECTOR_FOR_EACH (path, &list->paths)
-		free(*path);
-	VECTOR_DEINIT(&list->paths);
-}
-
-/* The name comes from a file, and must not lead anywhere else. */
-static bool is_plain_name(const char *name)
-{
-	return name && *name && !name[strspn(name, "0123456789-")];
+	return name && *name && !name[strspn(name, NAME_CHARACTERS)];
 }
 
 static bool is_folder(const char *path)
@@ -78,7 +51,7 @@ void jit_folder_init(struct jit_folder *folder, const char *recording_path, cons
 	AUTO_FREE char *path = realpath(recording_path, NULL) ?: path_absolute(recording_path);
 
 	*folder = (struct jit_folder){ .beside = path_dirname(path) };
-	if (is_plain_name(name))
+	if (jit_folder_is_name(name))
 		folder->path = find_by_name(path, folder->beside, name);
 }
 
@@ -131,7 +104,7 @@ struct error *jit_folder_create(struct jit_folder *folder, const char *recording
 	AUTO_FREE char *outer = xasprintf("%s" SUFFIX, absolute);
 	AUTO_FREE char *inner = path_join(outer, name);
 
-	if (!is_plain_name(name))
+	if (!jit_folder_is_name(name))
 		return error_new("'%s' cannot be the name of a recording's folder", name);
 	TRY(make_own_folder(outer));
 	TRY(make_own_folder(inner));
@@ -218,6 +191,23 @@ char *jit_companion_prefix(const char *dump_path)
 	return xasprintf("%.*s-", (int)(suffix - name), name);
 }
 
+void list_with_companions(struct path_list *files, const char *dump_path)
+{
+	AUTO_FREE char *folder = path_dirname(dump_path);
+	AUTO_FREE char *prefix = jit_companion_prefix(dump_path);
+
+	path_list_read(files, folder, prefix);
+	VECTOR_PUSH(&files->paths, xstrdup(dump_path));
+}
+
+bool was_written_in_jit_folder(const char *path)
+{
+	AUTO_FREE char *inner = path_dirname(path);
+	AUTO_FREE char *outer = path_dirname(inner);
+
+	return jit_folder_is_name(path_basename(inner)) && text_ends_with(outer, SUFFIX);
+}
+
 bool is_runtime_file(const char *path)
 {
 	struct span name = span_of(path_basename(path));
@@ -264,6 +254,15 @@ static char *path_under(const char *folder, const char *path)
 	return buffer_take(&joined);
 }
 
+char *jit_folder_path_place(const struct jit_folder *folder, uint32_t writer,
+			    const char *recorded_path)
+{
+	AUTO_FREE char *top = jit_folder_private_place(folder, writer, FOLDER_BY_PATH);
+	AUTO_FREE char *path = living_path(recorded_path);
+
+	return path_under(top, path);
+}
+
 char *jit_folder_binary_place(const struct jit_folder *folder, const char *key,
 			      const char *recorded_path)
 {
@@ -279,7 +278,7 @@ const char *path_before_keeping(const char *path)
 
 	for (const char *at = path; (at = strstr(at, SUFFIX "/"));) {
 		const char *name = at += strlen(SUFFIX "/");
-		const char *after = name + strspn(name, "0123456789-");
+		const char *after = name + strspn(name, NAME_CHARACTERS);
 
 		if (after > name && text_starts_with(after, marker))
 			return strchr(after + strlen(marker), '/') ?: path;
@@ -303,6 +302,7 @@ char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const ch
 	/* A source file is not to be mistaken for a runtime's own file. */
 	bool is_kept = folder->path && (is_runtime_file(name) || text_ends_with(name, ".dump"));
 	char *candidates[] = {
+		is_kept ? jit_folder_path_place(folder, writer, path) : NULL,
 		is_kept ? jit_folder_private_place(folder, writer, path) : NULL,
 		is_kept ? path_join(folder->path, name) : NULL,
 		folder->path && writer ? jit_folder_source_place(folder, writer, path) : NULL,

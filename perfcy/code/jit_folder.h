@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/path_list.h"
 
 #include <stdint.h>
 
@@ -20,6 +21,7 @@ struct jit_folder {
 /* What it may hold beside the runtimes' own files. docs/recordings.md has the layout. */
 #define FOLDER_BINARIES "binaries"
 #define FOLDER_SOURCES "sources"
+#define FOLDER_BY_PATH "paths"
 #define FOLDER_COSTED "costed"
 #define FOLDER_KERNEL_SYMBOLS "kallsyms"
 #define FOLDER_MOST_DEPTH 100
@@ -39,6 +41,8 @@ static inline uint32_t jit_writer(uint32_t pid, uint32_t earlier_processes)
 void jit_folder_init(struct jit_folder *folder, const char *recording_path, const char *name);
 void jit_folder_deinit(struct jit_folder *folder);
 
+/* A name comes from a file, and must not lead anywhere else. NULL is none. */
+bool jit_folder_is_name(const char *name);
 /* A name for a new recording's folder, to be freed. */
 char *jit_folder_new_name(void);
 /* Makes FILE.jit/NAME/, private to its owner, and sets folder->path to it. */
@@ -58,6 +62,9 @@ char *jit_folder_private_place(const struct jit_folder *folder, uint32_t writer,
 			       const char *recorded_path);
 /* The same, or at the top for a file whose name has the writer's own pid. */
 char *jit_folder_place(const struct jit_folder *folder, uint32_t writer, const char *recorded_path);
+/* Under its whole path, for a writer that has several files of one name. */
+char *jit_folder_path_place(const struct jit_folder *folder, uint32_t writer,
+			    const char *recorded_path);
 /* The folder's copy, else the recorded path, else that name beside the recording; or NULL. */
 char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path);
 /* Where a binary's copy is kept. The key is its build id, or else names its inode. */
@@ -75,6 +82,8 @@ char *living_path(const char *recorded_path);
 
 /* The end of a path from jit_folder_binary_place() that is the binary's own; else all of it. */
 const char *path_before_keeping(const char *path);
+/* Whether the path is that of a file at the top of some FILE.jit/NAME/. */
+bool was_written_in_jit_folder(const char *path);
 /* Whether the name is that of a jitdump, of a file that goes with one, or of a perf map. */
 bool is_runtime_file(const char *path);
 
@@ -83,11 +92,7 @@ bool is_runtime_file(const char *path);
 MUST_CHECK struct error *note_author(const char *copy_path, unsigned user);
 unsigned author_of(const char *path);
 
-/* The paths of the entries of a folder whose names start with prefix, sorted. */
-struct path_list {
-	VECTOR(char *) paths;
-};
-void path_list_read(struct path_list *list, const char *folder, const char *prefix);
-void path_list_deinit(struct path_list *list);
+/* The files beside jit-PID.dump that are named jit-PID-ANYTHING go with it, and come before it. */
+void list_with_companions(struct path_list *files, const char *dump_path);
 /* Every file in the folder, at any depth, but those that finishing makes from the others. */
 void jit_folder_list(const struct jit_folder *folder, struct path_list *files);

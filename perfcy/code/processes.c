@@ -212,8 +212,10 @@ static void apply_map(struct processes *processes, const struct map_record *map,
 	range_history_add(&image->mappings, map->start, map->size, time, processes->mappings.count);
 	VECTOR_PUSH(&processes->mappings, kept);
 	image->has_anonymous_code |= mapping.kind == MAPPING_ANONYMOUS;
-	if (mapping.kind == MAPPING_JITDUMP)
+	if (mapping.kind == MAPPING_JITDUMP) {
+		kept->claim = jit_claims_add(&processes->jit_claims, image, &kept->record, time);
 		VECTOR_PUSH(&image->jitdumps, kept);
+	}
 	if (is_kernel && text_starts_with(map->path, KERNEL_MAP_NAME))
 		processes->kernel_text = kept;
 }
@@ -379,6 +381,7 @@ void processes_deinit(struct processes *processes)
 	VECTOR_DEINIT(&processes->tasks);
 	VECTOR_DEINIT(&processes->mappings);
 	pair_table_deinit(&processes->task_numbers);
+	jit_claims_deinit(&processes->jit_claims);
 	string_table_deinit(&processes->texts);
 	arena_deinit(&processes->arena);
 }

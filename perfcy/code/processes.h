@@ -2,7 +2,7 @@
 /* The processes of a recording over time: their threads' names, and what each had mapped. */
 #pragma once
 
-#include "code/jit_folder.h"
+#include "code/jit_claims.h"
 #include "code/range_history.h"
 #include "perfdata/recording.h"
 #include "perfdata/records.h"
@@ -23,6 +23,7 @@ struct mapping {
 	enum mapping_kind kind;
 	uint64_t time;
 	bool is_id_listed; /* the build id is the header's, which perf took when the run was over */
+	const struct jit_claim *claim; /* of a jitdump's marker; else NULL */
 };
 
 /* One program in one process: from a fork or an exec to the next exec, or the exit. */
@@ -58,6 +59,7 @@ struct processes {
 	struct pair_table task_numbers;
 	VECTOR(struct task *) tasks;
 	VECTOR(struct mapping *) mappings;
+	struct jit_claims jit_claims;
 	struct string_table texts;
 	struct arena arena;
 };

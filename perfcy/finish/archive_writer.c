@@ -41,7 +41,7 @@ static char *folder_name(const struct profile *profile, const struct input_file 
 	const char *name = profile->folder.path ? path_basename(profile->folder.path) :
 						  notes_get(&notes, NOTE_FOLDER);
 
-	return xstrdup(name && *name && !name[strspn(name, "0123456789-")] ? name : "0");
+	return xstrdup(jit_folder_is_name(name) ? name : "0");
 }
 
 static void add_start(struct archiving *archiving, const struct input_file *input)
@@ -78,16 +78,15 @@ static void add_folder(struct archiving *archiving)
 static void add_jit_input(struct archiving *archiving, const struct jit_input *input)
 {
 	CLEANUP(path_list_deinit) struct path_list files = { 0 };
-	AUTO_FREE char *folder = path_dirname(input->path);
-	AUTO_FREE char *prefix = jit_companion_prefix(input->path);
 	unsigned author = author_of(input->path);
 
 	if (jit_folder_holds(&archiving->profile->folder, input->path))
 		return;
-	path_list_read(&files, folder, prefix);
-	VECTOR_PUSH(&files.paths, xstrdup(input->path));
+	list_with_companions(&files, input->path);
 	VECTOR_FOR_EACH (path, &files.paths) {
-		AUTO_FREE char *name = jit_folder_place(&archiving->inside, input->writer, *path);
+		AUTO_FREE char *name =
+			(input->is_by_path ? jit_folder_path_place : jit_folder_place)(
+				&archiving->inside, input->writer, *path);
 		struct stat status;
 
 		if (lstat(*path, &status) == 0 && S_ISLNK(status.st_mode))

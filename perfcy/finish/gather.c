@@ -86,25 +86,28 @@ static struct error *copy(const struct original *original, const char *to)
 	return copy_to_private_file(original->file, to);
 }
 
-/* The recorder may have copied it already. */
+/* The recorder may have copied it already, to the folder that has the file named by beside. */
 static void remove_if_copied(const struct gathering *gathering, const struct image *image,
-			     const char *path)
+			     const char *path, const char *beside)
 {
 	CLEANUP(original_deinit) struct original original = { -1, -1 };
-	AUTO_FREE char *place = jit_folder_private_place(gathering->to, image->writer, path);
+	AUTO_FREE char *folder = path_dirname(beside);
+	AUTO_FREE char *place = path_join(folder, path_basename(path));
 	struct stat status;
 
 	if (stat(place, &status) == 0 && !warnings_absorb(NULL, original_init(&original, path)) &&
-	    may_move(gathering, image, &original) && status.st_size == original.status.st_size &&
+	    !is_same_inode(&status, &original.status) && may_move(gathering, image, &original) &&
+	    status.st_size == original.status.st_size &&
 	    nanoseconds_of(status.st_mtim) == nanoseconds_of(original.status.st_mtim))
 		unlinkat(original.folder, original.name, 0);
 }
 
 static struct error *bring(const struct gathering *gathering, const struct image *image,
-			   const char *from, unsigned author)
+			   const char *from, unsigned author, bool is_by_path)
 {
 	CLEANUP(original_deinit) struct original original = { -1, -1 };
-	AUTO_FREE char *to = jit_folder_place(gathering->to, image->writer, from);
+	AUTO_FREE char *to = (is_by_path ? jit_folder_path_place :
+					   jit_folder_place)(gathering->to, image->writer, from);
 
 	if (path_is_regular_file(to) ||
 	    warnings_absorb(gathering->warnings, error_wrap(original_init(&original, from),
@@ -132,30 +135,24 @@ static unsigned owner_of(const char *path)
 	return lstat(path, &status) == 0 ? status.st_uid : geteuid();
 }
 
-/* The files beside jit-PID.dump that are named jit-PID-ANYTHING go with it. */
 static struct error *bring_dump(const struct gathering *gathering, const struct image *image,
-				const char *recorded_path)
+				const struct jit_claim *claim)
 {
 	CLEANUP(path_list_deinit) struct path_list files = { 0 };
-	AUTO_FREE char *path = jit_folder_find(gathering->to, image->writer, recorded_path);
-	AUTO_FREE char *place =
-		jit_folder_private_place(gathering->to, image->writer, recorded_path);
+	AUTO_FREE char *path = jit_claim_find(claim, gathering->to);
 	bool is_kept = path && jit_folder_holds(gathering->to, path);
 
-	if (!path || (is_kept && (!gathering->keeper || strcmp(path, place) != 0)))
+	if (!path || (is_kept && !gathering->keeper))
 		return NULL;
-	char *dump = is_kept ? living_path(recorded_path) : xstrdup(path);
-	AUTO_FREE char *folder = path_dirname(dump);
-	AUTO_FREE char *prefix = jit_companion_prefix(dump);
+	AUTO_FREE char *dump = living_path(is_kept ? claim->marker->path : path);
 	unsigned author = owner_of(dump);
 
-	path_list_read(&files, folder, prefix);
-	VECTOR_PUSH(&files.paths, dump);
+	list_with_companions(&files, dump);
 	VECTOR_FOR_EACH (file, &files.paths) {
 		if (is_kept)
-			remove_if_copied(gathering, image, *file);
+			remove_if_copied(gathering, image, *file, path);
 		else
-			TRY(bring(gathering, image, *file, author));
+			TRY(bring(gathering, image, *file, author, jit_claim_is_contested(claim)));
 	}
 	return NULL;
 }
@@ -168,7 +165,7 @@ static struct error *bring_map(const struct gathering *gathering, const struct i
 	if (!path)
 		return NULL;
 	if (jit_folder_holds(gathering->to, path)) {
-		remove_if_copied(gathering, image, usual);
+		remove_if_copied(gathering, image, usual, path);
 		return NULL;
 	}
 	bool is_usual = strcmp(path, usual) == 0;
@@ -183,7 +180,7 @@ static struct error *bring_map(const struct gathering *gathering, const struct i
 	}
 	if (is_usual && !is_map_of(gathering->processes, image, path, gathering->warnings))
 		return NULL;
-	return bring(gathering, image, path, owner_of(path));
+	return bring(gathering, image, path, owner_of(path), false);
 }
 
 static struct error *copy_folder(const struct gathering *gathering)
@@ -226,7 +223,7 @@ struct error *gather_jit_files(const struct gathering *gathering)
 		TRY(copy_folder(gathering));
 	VECTOR_FOR_EACH (image, &gathering->processes->images) {
 		VECTOR_FOR_EACH (marker, &(*image)->jitdumps)
-			TRY(bring_dump(gathering, *image, (*marker)->record.path));
+			TRY(bring_dump(gathering, *image, (*marker)->claim));
 		if ((*image)->has_anonymous_code)
 			TRY(bring_map(gathering, *image));
 	}

@@ -20,14 +20,25 @@ struct image_jit {
 	bool is_timeless; /* the two clocks cannot be compared */
 };
 
-static void note_input(struct process_jit *jit, const struct image *image, const char *path)
+static void note_input(struct process_jit *jit, const struct image *image, const char *path,
+		       bool is_by_path)
 {
-	VECTOR_PUSH(&jit->profile->jit_inputs,
-		    (struct jit_input){ image->writer, profile_text(jit->profile, path) });
+	VECTOR_PUSH(
+		&jit->profile->jit_inputs,
+		(struct jit_input){ image->writer, profile_text(jit->profile, path), is_by_path });
 }
 
-static struct error *refuse_lost_dump(const struct image *image, const char *recorded_path)
+static struct error *refuse_lost_dump(const struct image *image, const struct mapping *marker)
 {
+	const char *recorded_path = marker->record.path;
+
+	if (marker->claim->successor)
+		return error_new(
+			"the jitdump %s of process %u is gone, and process %u has since had one of that name",
+			recorded_path, image->pid, marker->claim->successor->pid);
+	if (marker->claim->is_namesake)
+		return error_new("the jitdump %s is gone; put it back in that folder",
+				 recorded_path);
 	if (strtoul(path_basename(recorded_path) + strlen("jit-"), NULL, 10) != image->pid)
 		return error_new(
 			"the jitdump %s is gone, or is inside the container of process %u; put it beside the recording",
@@ -38,13 +49,13 @@ static struct error *refuse_lost_dump(const struct image *image, const char *rec
 }
 
 static void add_dump(struct process_jit *jit, struct image_jit *state, struct jit_code *code,
-		     const struct image *image, const char *recorded_path)
+		     const struct image *image, const struct mapping *marker)
 {
 	struct profile *profile = jit->profile;
-	AUTO_FREE char *path = jit_folder_find(&profile->folder, image->writer, recorded_path);
+	AUTO_FREE char *path = jit_claim_find(marker->claim, &profile->folder);
 	CLEANUP(error_destroy_at)
 	struct error *error = path ? jit_code_add_dump(code, path, &profile->warnings) :
-				     refuse_lost_dump(image, recorded_path);
+				     refuse_lost_dump(image, marker);
 
 	if (error) {
 		jit->has_lost_a_dump = true;
@@ -52,7 +63,13 @@ static void add_dump(struct process_jit *jit, struct image_jit *state, struct ji
 		warnings_add(&profile->warnings, "%s", error->message);
 		return;
 	}
-	note_input(jit, image, path);
+	if (marker->claim->shared_with)
+		warnings_add(
+			&profile->warnings,
+			"processes %u and %u wrote %s at the same time, so their names may be missing or each other's; give each a folder of its own",
+			MIN(image->pid, marker->claim->shared_with),
+			MAX(image->pid, marker->claim->shared_with), marker->record.path);
+	note_input(jit, image, path, jit_claim_is_contested(marker->claim));
 	state->author = state->author ?: author_of(path);
 }
 
@@ -107,7 +124,7 @@ static bool add_map(struct process_jit *jit, struct jit_code *code, const struct
 			"several programs ran as process %u, and %s does not say which each name is from, so some may be wrong",
 			image->pid, path);
 	string_table_intern(&jit->used_maps, path, strlen(path));
-	note_input(jit, image, path);
+	note_input(jit, image, path, false);
 	return true;
 }
 
@@ -125,10 +142,8 @@ static void limit_to_life(struct process_jit *jit, struct image_jit *state,
 			&jit->profile->arena,
 			"%s was written anew by a later program with the same pid", path);
 	else if (times.until < state->life.from)
-		state->problem = arena_printf(
-			&jit->profile->arena,
-			"%s has no code from after the exec, or an earlier dump of that name hides it",
-			path);
+		state->problem = arena_printf(&jit->profile->arena,
+					      "%s has no code from after the exec", path);
 	else
 		return;
 	warnings_add(&jit->profile->warnings, "%s", state->problem);
@@ -204,7 +219,7 @@ static void read_files(struct process_jit *jit, const struct image *image, struc
 
 	for (size_t i = 0; i < image->jitdumps.count; i++)
 		if (!is_repeated(&seen, image->jitdumps.items[i]->record.path))
-			add_dump(jit, state, code, image, image->jitdumps.items[i]->record.path);
+			add_dump(jit, state, code, image, image->jitdumps.items[i]);
 	if (!(image->has_anonymous_code && add_map(jit, code, image)) && !image->jitdumps.count)
 		return;
 	state->object = profile_add_object(

@@ -164,6 +164,7 @@ struct profile {
 	VECTOR(struct jit_input {
 		uint32_t writer;
 		const char *path;
+		bool is_by_path; /* see jit_claim_is_contested() */
 	})
 	jit_inputs; /* the jitdumps and perf maps that were read */
 

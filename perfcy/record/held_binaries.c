@@ -3,7 +3,7 @@
 
 #include "code/binary.h"
 #include "code/processes.h"
-#include "record/running.h"
+#include "record/process_files.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>

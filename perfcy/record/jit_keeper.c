@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "code/processes.h"
 #include "record/kept_file.h"
-#include "record/running.h"
+#include "record/process_facts.h"
+#include "record/process_files.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -21,7 +21,7 @@ struct watch {
 	int folder;
 	char *path;
 	char *name; /* of a perf map, or else the start of the names of a jitdump's companions */
-	bool is_map;
+	const char *dump; /* the path of that jitdump, which its kept_file owns; or NULL */
 };
 
 struct kept_process {
@@ -33,6 +33,7 @@ struct kept_process {
 	uint64_t exit_time; /* of its last thread so far, once the first has ended */
 	uint64_t first_seen;
 	uint64_t next_look;
+	bool has_namesakes; /* files of one name in several folders */
 	bool has_ended;
 	bool is_done;
 	int root; /* if it sees other files than we do; else -1 */
@@ -50,44 +51,91 @@ static struct keeper_pid *entry_for(struct jit_keeper *keeper, uint32_t pid)
 	return &keeper->by_pid.items[index];
 }
 
-static bool is_held(const struct kept_process *process, const char *path)
+static struct kept_file *held_at(const struct kept_process *process, const char *path)
 {
 	VECTOR_FOR_EACH (file, &process->files)
 		if (strcmp(file->path, path) == 0)
-			return true;
-	return false;
+			return file;
+	return NULL;
+}
+
+/* A reader knows a process only by its outer pid. */
+static char *place_for(const struct jit_keeper *keeper, const struct kept_process *process,
+		       const char *path)
+{
+	AUTO_FREE char *map = text_ends_with(path, ".map") ? perf_map_path(process->pid) : NULL;
+
+	if (process->has_namesakes && !map)
+		return jit_folder_path_place(keeper->folder, process->writer, path);
+	return jit_folder_private_place(keeper->folder, process->writer, map ?: path);
+}
+
+/* Two of one name cannot both go by it, so all but one in the folder itself need copies. */
+static void settle(const struct jit_keeper *keeper, const struct kept_process *process,
+		   struct kept_file *file)
+{
+	kept_file_move(file, place_for(keeper, process, file->path));
+	file->is_mirrored |= process->facts.inner_pid != process->pid ||
+			     !kept_file_is_in_place(file) ||
+			     (process->has_namesakes && !was_written_in_jit_folder(file->path));
 }
 
 /* Takes the descriptor over. */
 static void hold(struct jit_keeper *keeper, struct kept_process *process, int source,
 		 const char *path)
 {
-	/* A reader knows a process only by its outer pid. */
-	AUTO_FREE char *name =
-		text_ends_with(path, ".map") ? perf_map_path(process->pid) : xstrdup(path);
-	struct kept_file *file =
-		VECTOR_PUSH(&process->files,
-			    (struct kept_file){ source, xstrdup(path),
-						jit_folder_private_place(keeper->folder,
-									 process->writer, name) });
+	struct kept_file *held = held_at(process, path);
 
-	file->is_mirrored =
-		process->facts.inner_pid != process->pid || !kept_file_is_in_place(file);
+	if (held) {
+		kept_file_replace_source(held, source);
+		return;
+	}
+	VECTOR_FOR_EACH (file, &process->files)
+		process->has_namesakes |=
+			strcmp(path_basename(file->path), path_basename(path)) == 0;
+	VECTOR_PUSH(&process->files, (struct kept_file){ source, xstrdup(path) });
+	VECTOR_FOR_EACH (file, &process->files)
+		settle(keeper, process, file);
 }
 
-/* Nothing but its name says that such a file is the process's. */
+/* In another pid namespace, a process with the same pid may have put its own files there. */
+static bool is_taken_over(const struct kept_process *process, const struct watch *watch)
+{
+	const struct kept_file *dump = watch->dump ? held_at(process, watch->dump) : NULL;
+	struct stat held;
+	struct stat named;
+
+	return dump && fstat(dump->source, &held) == 0 &&
+	       fstatat(watch->folder, path_basename(dump->path), &named, AT_SYMLINK_NOFOLLOW) ==
+		       0 &&
+	       !is_same_inode(&held, &named);
+}
+
+/* On the clock of file times. */
+static int64_t last_write_of(const struct jit_keeper *keeper, const struct kept_process *process)
+{
+	return process->exit_time ? (int64_t)process->exit_time + keeper->wall_offset : INT64_MAX;
+}
+
+/* Nothing but its name says that such a file is the process's, unless the process has it open. */
 static void hold_by_name(struct jit_keeper *keeper, struct kept_process *process,
 			 const struct watch *watch, const char *name)
 {
 	AUTO_FREE char *path = path_join(watch->path, name);
-	int source = is_held(process, path) ? -1 : open_file_beneath(watch->folder, name);
+	bool is_held = held_at(process, path);
+	int source = is_held && !watch->dump ? -1 : open_file_beneath(watch->folder, name);
 	struct stat status;
 
+	if (is_taken_over(process, watch)) {
+		close_descriptor_at(&source);
+		source = is_held || process->exit_time ? -1 : open_file_of(process->pid, path);
+	}
 	if (source < 0)
 		return;
-	if (fstat(source, &status) == 0 && status.st_nlink == 1 &&
+	if (fstat(source, &status) == 0 && status.st_nlink <= 1 &&
 	    (status.st_uid == process->facts.user || status.st_uid == geteuid()) &&
-	    nanoseconds_of(status.st_mtim) >= process->born - FILE_CLOCK_TICK)
+	    nanoseconds_of(status.st_mtim) >= process->born - FILE_CLOCK_TICK &&
+	    nanoseconds_of(status.st_mtim) <= last_write_of(keeper, process))
 		hold(keeper, process, source, path);
 	else
 		close(source);
@@ -96,7 +144,7 @@ static void hold_by_name(struct jit_keeper *keeper, struct kept_process *process
 static void look_in(struct jit_keeper *keeper, struct kept_process *process,
 		    const struct watch *watch)
 {
-	if (watch->is_map) {
+	if (!watch->dump) {
 		hold_by_name(keeper, process, watch, watch->name);
 		return;
 	}
@@ -112,14 +160,15 @@ static void look_in(struct jit_keeper *keeper, struct kept_process *process,
 	closedir(entries);
 }
 
-static void add_watch(struct kept_process *process, const char *path, const char *name, bool is_map)
+static void add_watch(struct kept_process *process, const char *path, const char *name,
+		      const char *dump)
 {
 	CLEANUP(close_descriptor_at) int root = process_root(process->pid);
 	int folder = open_folder_beneath(root, path);
 
 	if (folder >= 0)
 		VECTOR_PUSH(&process->watches,
-			    (struct watch){ folder, xstrdup(path), xstrdup(name), is_map });
+			    (struct watch){ folder, xstrdup(path), xstrdup(name), dump });
 }
 
 static struct kept_process *process_for(struct jit_keeper *keeper, uint32_t pid)
@@ -142,7 +191,7 @@ static struct kept_process *process_for(struct jit_keeper *keeper, uint32_t pid)
 	AUTO_FREE char *map = perf_map_path(process->facts.inner_pid);
 	AUTO_FREE char *folder = path_dirname(map);
 
-	add_watch(process, folder, path_basename(map), true);
+	add_watch(process, folder, path_basename(map), NULL);
 	uint32_t index = pair_table_intern(&keeper->writers, process->writer, 0);
 
 	if (index == keeper->by_writer.count)
@@ -186,16 +235,12 @@ static void see_marker(struct jit_keeper *keeper, const struct map_record *map)
 		return;
 	process->next_look = 0;
 	hold_foreign_root(process);
-	VECTOR_FOR_EACH (file, &process->files) {
-		/* The program after an exec has made it anew, or mapped it again. */
-		if (strcmp(file->path, path) == 0) {
-			close(file->source);
-			file->source = source;
-			return;
-		}
-	}
+	/* The program after an exec may have made it anew, or mapped it again. */
+	bool is_new = !held_at(process, path);
+
 	hold(keeper, process, source, path);
-	add_watch(process, folder, prefix, false);
+	if (is_new)
+		add_watch(process, folder, prefix, held_at(process, path)->path);
 }
 
 static void end_process(struct jit_keeper *keeper, struct kept_process *process)
@@ -204,9 +249,7 @@ static void end_process(struct jit_keeper *keeper, struct kept_process *process)
 		look_in(keeper, process, watch);
 	process->has_ended = true;
 	VECTOR_FOR_EACH (file, &process->files) {
-		file->last_write = process->exit_time ?
-					   (int64_t)process->exit_time + keeper->wall_offset :
-					   INT64_MAX;
+		file->last_write = last_write_of(keeper, process);
 		file->is_mirrored |= !kept_file_is_in_place(file);
 	}
 }

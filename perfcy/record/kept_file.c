@@ -18,6 +18,34 @@ bool kept_file_is_in_place(const struct kept_file *file)
 	       is_same_inode(&held, &named) && held.st_uid == geteuid();
 }
 
+static void discard_copy(struct kept_file *file)
+{
+	if (file->copy.stream)
+		remove_tree(file->place);
+	output_file_deinit(&file->copy);
+	file->copied = 0;
+}
+
+void kept_file_move(struct kept_file *file, char *place)
+{
+	if (file->place && strcmp(file->place, place) != 0)
+		discard_copy(file);
+	free(file->place);
+	file->place = place;
+}
+
+void kept_file_replace_source(struct kept_file *file, int source)
+{
+	struct stat before;
+	struct stat now;
+
+	if (fstat(file->source, &before) < 0 || fstat(source, &now) < 0 ||
+	    !is_same_inode(&before, &now))
+		discard_copy(file);
+	close(file->source);
+	file->source = source;
+}
+
 /*
  * It is not if the file was begun anew. Nor can one tell if it ends in zeros: its runtime may be
  * filling in space that it took ahead.
@@ -72,8 +100,8 @@ bool kept_file_catch_up(struct kept_file *file, uint64_t *allowance, struct warn
 		warnings, error_wrap(copy_more(file, &status, allowance),
 				     "%s is not kept whole with the recording", file->path));
 	/* Part of a copy must not hide a whole original. */
-	if (file->has_failed && file->copy.stream && kept_file_is_in_place(file))
-		remove_tree(file->place);
+	if (file->has_failed && kept_file_is_in_place(file))
+		discard_copy(file);
 	return file->has_failed || file->copied >= (uint64_t)status.st_size;
 }
 

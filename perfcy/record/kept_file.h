@@ -17,7 +17,9 @@ struct kept_file {
 
 /* Whether finishing will find this very file, as one of ours, at its path. */
 bool kept_file_is_in_place(const struct kept_file *file);
-/* Copies up to *allowance more bytes of a mirrored file, and takes them off it. True if it has all.
- */
+/* These two take over their last argument. If it differs, any copy is begun again. */
+void kept_file_move(struct kept_file *file, char *place);
+void kept_file_replace_source(struct kept_file *file, int source);
+/* Copies up to *allowance bytes of a mirrored file, and takes them off it. True if it has all. */
 bool kept_file_catch_up(struct kept_file *file, uint64_t *allowance, struct warnings *warnings);
 void kept_file_deinit(struct kept_file *file);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "code/jit_folder.h"
-#include "record/running.h"
+#include "record/process_facts.h"
 
 #include <poll.h>
 #include <signal.h>

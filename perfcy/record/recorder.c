@@ -2,6 +2,8 @@
 #include "record/recorder.h"
 
 #include "base/phase.h"
+#include "record/process_facts.h"
+#include "record/process_files.h"
 #include "record/rotation.h"
 #include "record/running.h"
 #include "record/speed_probe.h"
@@ -55,10 +57,8 @@ static bool samples_the_command(const struct recorder *recorder)
 struct error *recorder_prepare(struct recorder *recorder)
 {
 	AUTO_FREE char *name = jit_folder_new_name();
-	struct stat status;
 
-	if (strcmp(recorder->path, "-") == 0 ||
-	    (stat(recorder->path, &status) == 0 && !S_ISREG(status.st_mode)))
+	if (output_path_is_stream(recorder->path))
 		return error_usage(
 			"cannot record to %s: a recording is finished in place, so it must be a regular file",
 			recorder->path);

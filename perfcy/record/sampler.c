@@ -2,7 +2,7 @@
 #include "record/sampler.h"
 
 #include "base/file.h"
-#include "record/running.h"
+#include "record/process_facts.h"
 #include "record/sampling_attr.h"
 
 #include <errno.h>

@@ -191,10 +191,52 @@ def test_a_jitdump_that_an_exec_wrote_anew_names_none_of_the_earlier_code(steps)
     assert near(shares("symbol")["second"], 48) and "written anew" in warnings()
 
 
-def test_a_jitdump_from_before_an_exec_names_none_of_the_later_code(steps):
+def assert_halves(perf, input="perf.data"):
+    for found in shares("symbol", input=input), perf_shares(perf, "sym", input=input):
+        assert near(found["first"], 48) and near(found["second"], 48), warnings(input=input)
+
+
+@pytest.mark.parametrize("between", ["", "exec"], ids=["two JITs", "exec"])
+@pytest.mark.parametrize("folders", ["one two", "one $PERFCY_JITDUMP_DIR", "$PERFCY_JITDUMP_DIR two"])
+def test_two_jitdumps_of_one_name_from_one_process_are_both_kept(steps, between, folders):
+    os.mkdir("one"), os.mkdir("two"), os.mkdir("away")
+    first, second = folders.split()
+    record("sh", "-c", f"exec {steps} dump={first} load=first run=120 {between} dump={second} load=second run=120")
+    assert os.listdir("one") == os.listdir("two") == [] and warnings() == ""
+    perfcy("inject", "-o", "away/again")
+    assert_halves(stock_perf("6.12"), "away/again")
+
+
+def test_two_jitdumps_of_one_name_in_perfs_recording_are_read_archived_and_gathered(steps, perf):
+    os.mkdir("one"), os.mkdir("two")
+    perf_record(perf, steps, "dump=one", "load=first", "run=120", "dump=two", "load=second", "run=120")
+    before = shares("symbol")
+    perfcy("archive", "-o", "all"), perfcy("inject")
+    shutil.rmtree("one"), shutil.rmtree("two")
+    assert shares("symbol", input="all") == shares("symbol") == before
+    assert_halves(perf)
+
+
+def test_a_lost_jitdump_is_not_replaced_by_another_of_its_name(steps):
     os.mkdir("other")
-    record(steps, "dump=.", "load=first", "run=150", "exec", "dump=other", "load=second", "run=150")
-    assert near(shares("symbol")["first"], 48) and "after the exec" in warnings()
+    perf_record(stock_perf("6.12"), steps, "dump=.", "load=first", "run=30", "dump=other", "load=second", "run=30")
+    shutil.rmtree("other")
+    assert "other/jit-" in warnings() and "is gone" in warnings()
+
+
+def test_a_jitdump_that_a_later_pid_namespace_wrote_over_names_none_of_the_earlier_code(steps):
+    inside = " ".join(namespaces("--pid"))
+    perf_record(stock_perf("6.12"), "sh", "-c",
+                "; ".join(f"{inside} {steps} dump=. load={name} run=120" for name in ("one", "two")))
+    for command in "report", "inject":
+        assert "has since had one of that name" in perfcy(command).stderr
+        assert near(shares("symbol")["two"], 48)
+
+
+def test_pid_namespaces_that_write_one_jitdump_at_once_are_explained(steps):
+    inside = " ".join(namespaces("--pid"))
+    record(*inside.split(), steps, "dump=.", "load=one", "run=30", f"shell={inside} {steps} dump=. load=two run=30")
+    assert "jit-1.dump at the same time" in warnings()
 
 
 def test_a_map_that_an_exec_wrote_anew_is_explained(steps):
@@ -271,3 +313,19 @@ def test_samples_on_perfs_own_clock_are_lined_up_and_explained(steps):
     perf_record(stock_perf("6.12"), steps, "dump=.", "load=first", "run=150", "load=second", "run=150",
                 flags=[])
     assert near(shares("symbol")["first"], 48) and "-k mono" in warnings()
+
+
+@pytest.mark.parametrize("is_as_long", [True, False])
+def test_a_recording_that_does_not_name_its_kernel_gets_this_ones_symbols_only_if_it_fits(is_as_long):
+    """Cutting a recording loses the kernel's build id, and without KASLR all kernels start alike."""
+    symbols = {words[2]: int(words[0], 16) for words in map(str.split, open("/proc/kallsyms"))}
+    if not all(symbols.get(name) for name in ("_text", "_etext", "schedule")):
+        pytest.skip("the kernel's addresses are hidden from us")
+    data = PerfData()
+    data.map_kernel(symbols["_text"], symbols["_etext"] - symbols["_text"] + (0 if is_as_long else 4096))
+    data.sample_kernel(symbols["schedule"])
+    data.write()
+    for command in "report", "inject":
+        perfcy(command)
+        assert shares("symbol") == {"schedule" if is_as_long else "[unknown]": 100}
+        assert ("does not say which kernel" in warnings()) == is_as_long
