@@ -151,3 +151,15 @@ if "PERFCY_PACKAGES" in os.environ:
         run("dpkg-query", "-W", *dependencies("perfcy"))
         assert dependencies("libperfcy-jitdump1") == {"libc6"}
         assert dependencies("libperfcy-jitdump-dev") == {"libperfcy-jitdump1"}
+
+    def test_the_package_wants_the_valgrind_that_it_was_built_with():
+        [file] = Path(os.environ["PERFCY_PACKAGES"]).glob("perfcy_*.deb")
+        bounds = re.findall(r"valgrind \((\S+) (\S+)\)", run("dpkg-deb", "-f", file, "Depends").stdout)
+        assert sorted(relation for relation, _ in bounds) == ["<<", ">="]
+        for bound in bounds:
+            run("dpkg", "--compare-versions", run("dpkg-query", "-Wf", "${Version}", "valgrind").stdout, *bound)
+
+    def test_the_packaged_readme_finds_its_pages_and_its_picture(prefix):
+        folder = prefix / "share/doc/perfcy"
+        targets = re.findall(r"\]\((docs/[^)#]*)", (folder / "README.md").read_text())
+        assert targets and [target for target in targets if not (folder / target).exists()] == []
