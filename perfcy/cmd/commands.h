@@ -7,10 +7,10 @@
 /* clang-format off */
 #define FOR_EACH_COMMAND(COMMAND) \
 	/* Measure. */ \
-	COMMAND(stat) \
 	COMMAND(record) \
 	COMMAND(inject) \
 	COMMAND(count) \
+	COMMAND(stat) \
 	\
 	/* Look. */ \
 	COMMAND(report) \

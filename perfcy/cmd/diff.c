@@ -151,6 +151,9 @@ static struct error *settle_options(const struct call *call, const char *paths[S
 		return error_usage("give --json or --markdown, not both");
 	paths[SIDE_OLD] = call->argument_count ? call->arguments[0] : "perf.data.old";
 	paths[SIDE_NEW] = call->argument_count ? call->arguments[1] : "perf.data";
+	if (!call->argument_count && access(paths[SIDE_OLD], F_OK) != 0)
+		return error_new(
+			"there is no perf.data.old here; run 'perfcy record' twice, or give OLD and NEW");
 	if (call->argument_count > 2)
 		options.symbol = call->arguments[2];
 	if (options.key == KEY_COUNT)

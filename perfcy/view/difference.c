@@ -66,6 +66,8 @@ char *gate_summary(const struct comparison *comparison, const struct difference_
 	bool fails = gate_fails(comparison, options);
 	const char *unit = is_by_share ? " pt" : "%";
 
+	if (options->limit < 0)
+		return NULL;
 	if (comparison->growth <= 0)
 		return xasprintf("Passed: no growth%s; the limit is %g%s.",
 				 comparison_has_noise(comparison) ? " beyond noise" : "",

@@ -11,9 +11,9 @@ struct difference_options {
 };
 
 bool gate_fails(const struct comparison *comparison, const struct difference_options *options);
-/* These two give a sentence, to be freed. There must be a gate for the second. */
+/* These two give a sentence, to be freed. Without a gate, the second gives NULL. */
 NEVER_NULL char *difference_summary(const struct comparison *comparison);
-NEVER_NULL char *gate_summary(const struct comparison *comparison,
+char *gate_summary(const struct comparison *comparison,
 			      const struct difference_options *options);
 
 void difference_print_text(const struct terminal *terminal, const struct comparison *comparison,

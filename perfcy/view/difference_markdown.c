@@ -63,7 +63,7 @@ void difference_print_markdown(FILE *stream, const struct comparison *comparison
 {
 	CLEANUP(difference_table_deinit) struct difference_table table = { 0 };
 	AUTO_FREE char *summary = difference_summary(comparison);
-	AUTO_FREE char *gate = options->limit >= 0 ? gate_summary(comparison, options) : NULL;
+	AUTO_FREE char *gate = gate_summary(comparison, options);
 
 	difference_table_init(&table, comparison, options->wants_all);
 	fprintf(stream, "### perfcy diff\n\n%s\n\n", summary);

@@ -24,7 +24,7 @@ void difference_print_text(const struct terminal *terminal, const struct compari
 {
 	CLEANUP(difference_table_deinit) struct difference_table table = { 0 };
 	AUTO_FREE char *summary = difference_summary(comparison);
-	AUTO_FREE char *gate = options->limit >= 0 ? gate_summary(comparison, options) : NULL;
+	AUTO_FREE char *gate = gate_summary(comparison, options);
 
 	difference_table_init(&table, comparison, options->wants_all);
 	VECTOR_FOR_EACH (text, &table.above)

@@ -178,7 +178,7 @@ def test_odd_names_stay_text_in_markdown_and_json():
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    (["a"], 2, "give two files"), (["a", "missing"], 1, "missing"),
+    ([], 1, "run 'perfcy record' twice"), (["a"], 2, "give two files"), (["a", "missing"], 1, "missing"),
     (["a", "a", "mian"], 1, "did you mean 'main'"),
     (["--sort", "pid", "a", "a"], 2, "one of symbol"), (["--fail-above", "x", "a", "a"], 2, "fail-above"),
     (["a", "less"], 1, "less has costs below zero"), (["-e", "Dr", "a", "a"], 2, "it has Ir")])
