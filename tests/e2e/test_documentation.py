@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from count_support import need_countable_stackvm
-from support import BUILD, PERFCY, PROGRAMS, SOURCE, STACKVM, WORKLOADS, need, run, stock_perf
+from support import BUILD, PERFCY, SOURCE, STACKVM, WORKLOADS, need, run, stock_perf
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 
@@ -15,13 +15,15 @@ def blocks(page):
 
 
 def shell(script):
+    """Runs it without its own PATH, which would pick build/ over the build that is being tested."""
+    script = re.sub("^export PATH.*", "", script, flags=re.M)
     folders = [PERFCY.parent, STACKVM.parent, Path(stock_perf("6.1")).parent, os.environ["PATH"]]
     return run("bash", "-ec", script, env={"PATH": ":".join(map(str, folders)), "PERFCY": SOURCE}).stdout
 
 
 def test_the_readmes_examples_work():
     _, example, runtime = blocks("README.md")
-    shutil.copy(PROGRAMS / "divide.svm", ".")
+    Path("jitdump").symlink_to(SOURCE / "jitdump")
     output = shell(example)
     assert re.search(r"\[4\] Div +; Cy \d", output) and "Basic Block Cycles" in output
     assert "bound by latency" in output
@@ -45,8 +47,7 @@ def test_quickstart_shows_the_three_results():
 
 def test_the_walkthrough_finds_the_division_and_confirms_the_fix():
     need_countable_stackvm()
-    # The path is left out, since it would pick build/ over the build that is being tested.
-    output = shell(re.sub("^export PATH.*", "", "".join(blocks("docs/walkthrough.md"))))
+    output = shell("".join(blocks("docs/walkthrough.md")))
     assert "] Rem  (in bucket_walk)" in output and "bound by latency" in output
     assert re.search(r"bucket_walk .* 100000001 ", output) and "stalled" not in output
     assert len(set(re.findall(r"^\d+$", output, re.M))) == 1, "the fix changed the result"
