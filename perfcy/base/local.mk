@@ -3,6 +3,7 @@ perfcy_libperfcy_a_SOURCES += %D%/arena.c %D%/arena.h
 perfcy_libperfcy_a_SOURCES += %D%/buffer.c %D%/buffer.h
 perfcy_libperfcy_a_SOURCES += %D%/build_id.h
 perfcy_libperfcy_a_SOURCES += %D%/child.c %D%/child.h
+perfcy_libperfcy_a_SOURCES += %D%/clock.h
 perfcy_libperfcy_a_SOURCES += %D%/cursor.h
 perfcy_libperfcy_a_SOURCES += %D%/error.c %D%/error.h
 perfcy_libperfcy_a_SOURCES += %D%/file.c %D%/file.h

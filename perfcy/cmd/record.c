@@ -6,6 +6,7 @@
 #include "code/unwind.h"
 #include "record/recorder.h"
 #include "record/runtime_switches.h"
+#include "record/sampling_attr.h"
 
 #include <string.h>
 
@@ -171,14 +172,12 @@ static void say_what_is_sampled(void)
 {
 	CLEANUP(buffer_deinit) struct buffer line = { 0 };
 	const struct perf_event_attr *attr = &recorder.header.events.items[0].attr;
-	bool is_clock =
-		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	double frequency = sampling_attr_frequency(attr);
 
 	VECTOR_FOR_EACH (event, &recorder.header.events)
 		buffer_printf(&line, "%s%s", line.size ? ", " : "", event->name);
-	if (attr->freq || is_clock)
-		buffer_printf(&line, " at %.0f Hz",
-			      attr->freq ? (double)attr->sample_freq : 1e9 / attr->sample_period);
+	if (frequency)
+		buffer_printf(&line, " at %.0f Hz", frequency);
 	else
 		buffer_printf(&line, ", one in every %llu", attr->sample_period);
 	say("sampling %s%s%s%s", line.data,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/recorder.h"
 
+#include "base/clock.h"
 #include "base/phase.h"
 #include "record/process_facts.h"
 #include "record/process_files.h"
@@ -8,7 +9,6 @@
 #include "record/running.h"
 #include "record/speed_probe.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
@@ -93,52 +93,13 @@ static void describe_what_runs(struct recorder *recorder)
 				  0, records);
 }
 
-static uint64_t monotonic_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
-/* Always as wide, because it is filled in after the file has been begun. */
-static void note_clock_rate(struct recorder *recorder)
-{
-	AUTO_FREE char *hertz =
-		xasprintf("%012" PRIu64, MIN(clock_meter_hertz(&recorder->clock), 999999999999));
-
-	notes_set(&recorder->header.notes, NOTE_HERTZ, hertz);
-}
-
-static void start_clock_meter(struct recorder *recorder)
-{
-	VECTOR_FOR_EACH (event, &recorder->header.events) {
-		if (!clock_meter_is_needed(&event->attr))
-			continue;
-		clock_meter_start(&recorder->clock, &event->attr, recorder->target.is_whole_system,
-				  monotonic_now());
-		note_clock_rate(recorder);
-		return;
-	}
-}
-
-static struct error *measure_clock(struct recorder *recorder)
-{
-	if (!clock_meter_poll(&recorder->clock, monotonic_now()))
-		return NULL;
-	note_clock_rate(recorder);
-	return writer_update_notes(&recorder->writer, &recorder->header);
-}
-
 static void note_time_of_day(struct recorder *recorder)
 {
-	struct timespec now;
 	/* In this order, a file is never taken for newer than it is. */
-	uint64_t before = monotonic_now();
+	int64_t before = monotonic_now();
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	recorder->keeper = (struct jit_keeper){ &recorder->folder, &recorder->warnings,
-						nanoseconds_of(now) - (int64_t)before };
+						clock_nanoseconds(CLOCK_REALTIME) - before };
 	AUTO_FREE char *text = xasprintf("%" PRId64, recorder->keeper.wall_offset);
 
 	notes_set(&recorder->header.notes, NOTE_CLOCK, text);
@@ -146,7 +107,7 @@ static void note_time_of_day(struct recorder *recorder)
 
 static int64_t wall_time(const struct recorder *recorder, uint64_t time)
 {
-	return (int64_t)(time ?: monotonic_now()) + recorder->keeper.wall_offset;
+	return ((int64_t)time ?: monotonic_now()) + recorder->keeper.wall_offset;
 }
 
 struct change {
@@ -209,8 +170,7 @@ struct error *recorder_open(struct recorder *recorder)
 	TRY(sampler_open(&recorder->sampler, &recorder->sampling, &recorder->target,
 			 &recorder->header, &recorder->warnings));
 	header_describe_host(&recorder->header, recorder->command_line);
-	speed_probe_reserve_note(&recorder->header.notes);
-	start_clock_meter(recorder);
+	speed_probe_reserve_notes(&recorder->header);
 	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
 			 &recorder->header));
 	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */
@@ -282,7 +242,7 @@ static struct error *move_records(struct recorder *recorder, bool *has_changes)
 	return writer_flush(&recorder->writer);
 }
 
-static struct error *follow(struct recorder *recorder)
+static struct error *follow(struct recorder *recorder, struct speed_probe *probe)
 {
 	bool has_changes = true;
 
@@ -293,7 +253,8 @@ static struct error *follow(struct recorder *recorder)
 		if ((recorder->command && child_wait(&recorder->child, false)) ||
 		    !sampler_has_threads(&recorder->sampler))
 			break;
-		TRY(measure_clock(recorder));
+		if (speed_probe_update_notes(probe, &recorder->header.notes))
+			TRY(writer_update_notes(&recorder->writer, &recorder->header));
 		jit_keeper_tend(&recorder->keeper, monotonic_now());
 	}
 	sampler_disable(&recorder->sampler);
@@ -307,10 +268,10 @@ struct error *recorder_run(struct recorder *recorder)
 	PHASE("sample");
 	/* Across the whole system the clock also counts idle CPUs, so it does not say where to
 	 * probe. */
-	bool wants_probe = !recorder->omits_speed_probe && !recorder->target.is_whole_system;
+	bool follows_program = !recorder->omits_speed_probe && !recorder->target.is_whole_system;
 	struct speed_probe *probe =
-		wants_probe ? speed_probe_start(&recorder->sampler, recorder->delay) : NULL;
-	struct error *error = follow(recorder);
+		speed_probe_start(&recorder->sampler, &recorder->header, recorder->delay, follows_program);
+	struct error *error = follow(recorder, probe);
 
 	speed_probe_stop(probe, &recorder->header.notes);
 	sampler_close(&recorder->sampler);
@@ -373,7 +334,6 @@ void recorder_deinit(struct recorder *recorder)
 	jit_keeper_deinit(&recorder->keeper);
 	held_binaries_deinit(&recorder->held);
 	sampler_close(&recorder->sampler);
-	clock_meter_deinit(&recorder->clock);
 	event_list_deinit(&recorder->sampling.events);
 	VECTOR_DEINIT(&recorder->target.processes);
 	VECTOR_FOR_EACH (setting, &recorder->settings)

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "code/jit_folder.h"
 #include "perfdata/writer.h"
-#include "record/clock_meter.h"
 #include "record/host_header.h"
 #include "record/sampler.h"
 
@@ -31,7 +30,6 @@ struct recorder {
 	struct jit_folder folder;
 	struct header header;
 	struct sampler sampler;
-	struct clock_meter clock;
 	struct child child;
 	pid_t launched_pid; /* of the command, if it is what is sampled */
 	struct timespec started; /* on the clock of file times */

@@ -36,7 +36,7 @@ static uint64_t fixed_period(const struct perf_event_attr *attr, uint64_t freque
 	uint32_t config = attr->config;
 
 	if (attr->type == PERF_TYPE_SOFTWARE)
-		return config <= PERF_COUNT_SW_TASK_CLOCK ? NANOSECONDS / frequency : 1;
+		return attr_counts_time(attr) ? NANOSECONDS / frequency : 1;
 	if (attr->type == PERF_TYPE_HARDWARE &&
 	    (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_INSTRUCTIONS ||
 	     config == PERF_COUNT_HW_REF_CPU_CYCLES))
@@ -136,4 +136,11 @@ char *sampling_attr_name(const struct event_choice *event)
 	bool has_modifiers = strchr(event->name, ':') || strchr(event->name, '/');
 
 	return xasprintf("%s%su", event->name, has_modifiers ? "" : ":");
+}
+
+double sampling_attr_frequency(const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return attr->sample_freq;
+	return attr_counts_time(attr) ? (double)NANOSECONDS / attr->sample_period : 0;
 }

@@ -13,3 +13,6 @@ void sampling_attr_prepare(struct event_choice *event, const struct sampling *sa
 bool sampling_attr_relax(struct event_choice *event, int failure, bool *omits_kernel);
 /* Its name, with ":u" if the kernel had to be left out. To be freed. */
 char *sampling_attr_name(const struct event_choice *event);
+
+/* Samples a second; 0 for a fixed period of anything but time. */
+double sampling_attr_frequency(const struct perf_event_attr *attr);

@@ -8,6 +8,7 @@
 
 #define LARGEST_NOTED 0xfffff
 #define ERROR_SCALE 10000
+#define FEWEST_PROBES 5
 
 void speed_log_write(const struct speed_log *log, struct notes *notes)
 {
@@ -38,4 +39,41 @@ void speed_log_read(struct speed_log *log, const struct notes *notes)
 		known = speeds[i] ?: known;
 		log->speeds[i] = known;
 	}
+}
+
+void speed_tally_add(struct speed_tally *tally, uint64_t time, double speed, double weight)
+{
+	struct speed_log *log = &tally->log;
+	uint64_t elapsed = time - log->start;
+
+	if (!speed)
+		return;
+	for (; elapsed / log->slot_length >= SPEED_SLOTS; log->slot_length *= 2) {
+		for (size_t i = 1; i < SPEED_SLOTS; i++) {
+			log->speeds[i / 2] += log->speeds[i];
+			tally->slot_weights[i / 2] += tally->slot_weights[i];
+			log->speeds[i] = tally->slot_weights[i] = 0;
+		}
+	}
+	log->speeds[elapsed / log->slot_length] += weight * speed;
+	tally->slot_weights[elapsed / log->slot_length] += weight;
+	tally->probes++;
+	tally->weights += weight;
+	tally->squared_weights += weight * weight;
+	tally->speeds += weight * speed;
+	tally->squared_speeds += weight * speed * speed;
+}
+
+void speed_tally_write(const struct speed_tally *tally, struct notes *notes)
+{
+	if (tally->probes < FEWEST_PROBES)
+		return;
+	struct speed_log log = tally->log;
+	double mean = tally->speeds / tally->weights;
+	double variance = fmax(tally->squared_speeds / tally->weights - mean * mean, 0);
+
+	log.error = sqrt(variance * tally->squared_weights) / tally->speeds;
+	for (size_t i = 0; i < SPEED_SLOTS; i++)
+		log.speeds[i] /= tally->slot_weights[i] ?: 1;
+	speed_log_write(&log, notes);
 }

@@ -27,3 +27,16 @@ static inline double speed_log_at(const struct speed_log *log, uint64_t time)
 
 	return log->speeds[MIN(slot, SPEED_SLOTS - 1)];
 }
+
+/* A log in the making. Set the log's start and slot length, and zero the rest. */
+struct speed_tally {
+	struct speed_log log; /* its speeds are weighted sums */
+	double slot_weights[SPEED_SLOTS];
+	unsigned probes;
+	double weights, squared_weights, speeds, squared_speeds;
+};
+
+/* A speed of 0 is ignored. When the slots run out, each becomes twice as long. */
+void speed_tally_add(struct speed_tally *tally, uint64_t time, double speed, double weight);
+/* Writes the log's note, if there were probes enough. */
+void speed_tally_write(const struct speed_tally *tally, struct notes *notes);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/speed_probe.h"
 
-#include "base/file.h"
+#include "base/clock.h"
+#include "record/sampling_attr.h"
+#include "record/speed_log.h"
+#include "record/timed_loops.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <perf/cpumap.h>
 #include <perf/evlist.h>
@@ -12,21 +16,20 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #define MILLISECOND 1e6
 #define SECOND 1e9
 #define SHORTEST_WAIT (10 * MILLISECOND)
 #define LONGEST_WAIT (100 * MILLISECOND)
 /* Between those, the wait is this share of the time so far. */
-#define WAIT_SHARE 0.005
-/* Reading the counters of many threads on many CPUs takes long, so the wait is also this many
- * times that. */
-#define WAIT_PER_READING 200
-#define FEWEST_PROBES 5
-/* A change to the loop needs a new key for the note, since speeds are compared between files. */
-#define PASSES 1000
-#define OPERATIONS_PER_PASS 64
+#define WAIT_SHARE 0.25
+/* Reading the counters of many threads takes long, so the wait is also this many times that. */
+#define WAIT_PER_READING 500
+/* The cost of a sample is tried at this time, at four times that, and so on. */
+#define FIRST_TRIAL (90 * MILLISECOND)
+#define MOST_TRIALS 8
+#define MOST_SAMPLING_SHARE 0.9
+#define LARGEST_NOTED_HERTZ 999999999999
 
 struct watched_cpu {
 	struct perf_evsel *selector;
@@ -39,73 +42,23 @@ struct speed_probe {
 	pthread_t thread;
 	int stop; /* an eventfd */
 	uint64_t delay;
+	int64_t start;
 	cpu_set_t allowed;
 	VECTOR(struct watched_cpu) cpus;
+	int pinned_to; /* a CPU, or -1 */
 	unsigned short random_state[3];
-	struct speed_log log; /* its speeds are sums until the end */
-	double slot_weights[SPEED_SLOTS];
+
 	/* Each probe weighs as much as the program ran since the one before. */
-	unsigned probes;
-	double weights, squared_weights, speeds, squared_speeds;
+	struct speed_tally speeds;
+	double rates, rate_weights;
+
+	const struct perf_event_attr *clock; /* the first event that samples time, or NULL */
+	double interrupt_rate; /* its samples and the kernel's ticks, which cost about the same */
+	double sample_costs[MOST_TRIALS]; /* sorted */
+	int trials;
+	_Atomic uint64_t hertz; /* 0 until the first trial */
+	uint64_t noted_hertz; /* the recorder's thread's own */
 };
-
-#if defined(__x86_64__)
-#define ADD(operand) "add %[left], %" #operand "\n nop\n"
-#define REPEAT_WHILE_LEFT "dec %[left]\n jnz 1b"
-#elif defined(__aarch64__)
-#define ADD(operand) "add %" #operand ", %" #operand ", %[left]\n nop\n"
-#define REPEAT_WHILE_LEFT "subs %[left], %[left], 1\n b.ne 1b"
-#endif
-
-/*
- * Eight independent chains, with no-ops so that the front end bounds them: any sibling takes its
- * share of that. It is in assembly so that every build of perfcy runs the same loop.
- */
-static bool run_loop(void)
-{
-#ifdef ADD
-	uint64_t left = PASSES, sums[8] = { 0 };
-
-	/* clang-format off */
-	__asm__ volatile(".balign 64\n 1: .rept 4\n"
-			 ADD(0) ADD(1) ADD(2) ADD(3) ADD(4) ADD(5) ADD(6) ADD(7)
-			 ".endr\n" REPEAT_WHILE_LEFT
-			 : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]),
-			   "+r"(sums[4]), "+r"(sums[5]), "+r"(sums[6]), "+r"(sums[7]),
-			   [left] "+r"(left)
-			 :
-			 : "cc");
-	/* clang-format on */
-	return true;
-#else
-	return false;
-#endif
-}
-
-static double read_clock(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
-/* Operations a microsecond: the middle of three, so that an interrupt does not count. */
-static double measure_speed(void)
-{
-	double times[3];
-
-	run_loop();
-	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
-		double start = read_clock(CLOCK_MONOTONIC);
-
-		run_loop();
-		times[i] = read_clock(CLOCK_MONOTONIC) - start;
-	}
-	double middle = fmax(fmin(times[0], times[1]), fmin(fmax(times[0], times[1]), times[2]));
-
-	return middle > 0 ? 1000.0 * PASSES * OPERATIONS_PER_PASS / middle : 0;
-}
 
 /* Gives how much the program ran on them all. */
 static double read_cpus(struct speed_probe *probe)
@@ -134,60 +87,93 @@ static int number_of(const struct watched_cpu *cpu)
 	return perf_cpu_map__cpu(perf_evsel__cpus(cpu->selector), cpu->index).cpu;
 }
 
+/* Moving costs more than the loops do, so the thread stays there until it has to move again. */
+static bool pin_to(struct speed_probe *probe, int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (cpu != probe->pinned_to && sched_setaffinity(0, sizeof(set), &set) != 0)
+		return false;
+	probe->pinned_to = cpu;
+	return true;
+}
+
 /* To one of the program's CPUs, each as likely as it was used. */
 static bool move_to_program(struct speed_probe *probe, double growth)
 {
 	double left = erand48(probe->random_state) * growth;
-	cpu_set_t set;
 
 	VECTOR_FOR_EACH (cpu, &probe->cpus) {
 		left -= cpu->growth;
-		if (left >= 0)
-			continue;
-		CPU_ZERO(&set);
-		CPU_SET(number_of(cpu), &set);
-		return sched_setaffinity(0, sizeof(set), &set) == 0;
+		if (left < 0)
+			return pin_to(probe, number_of(cpu));
 	}
 	return false;
 }
 
-/* When the slots run out, each becomes twice as long. */
-static void add_to_log(struct speed_probe *probe, double speed, double weight)
+static void probe_clock_rate(struct speed_probe *probe, double weight)
 {
-	struct speed_log *log = &probe->log;
-	uint64_t elapsed = (uint64_t)read_clock(CLOCK_MONOTONIC) - log->start;
+	double rate = probe->clock ? measure_clock_rate() : 0;
 
-	for (; elapsed / log->slot_length >= SPEED_SLOTS; log->slot_length *= 2) {
-		for (size_t i = 1; i < SPEED_SLOTS; i++) {
-			log->speeds[i / 2] += log->speeds[i];
-			probe->slot_weights[i / 2] += probe->slot_weights[i];
-			log->speeds[i] = probe->slot_weights[i] = 0;
-		}
-	}
-	log->speeds[elapsed / log->slot_length] += weight * speed;
-	probe->slot_weights[elapsed / log->slot_length] += weight;
+	if (!rate)
+		return;
+	probe->rates += weight * rate;
+	probe->rate_weights += weight;
+	if (!probe->trials)
+		return;
+	/* Of two middle ones the cheaper, since a disturbance only ever adds to a cost. */
+	double share = probe->sample_costs[(probe->trials - 1) / 2] / SECOND * probe->interrupt_rate;
+
+	probe->hertz = probe->rates / probe->rate_weights * (1 - fmin(share, MOST_SAMPLING_SHARE));
 }
 
-static void probe_once(struct speed_probe *probe, double weight)
+static double time_to_trial(const struct speed_probe *probe)
 {
-	double speed = move_to_program(probe, weight) ? measure_speed() : 0;
+	if (!probe->clock || probe->trials == MOST_TRIALS)
+		return INFINITY;
+	return ldexp(FIRST_TRIAL, 2 * probe->trials) - (monotonic_now() - probe->start);
+}
 
-	/* So that it does not wake on the program's CPU only to read counters. */
-	sched_setaffinity(0, sizeof(probe->allowed), &probe->allowed);
-	if (!speed)
+static void try_sampling_if_due(struct speed_probe *probe)
+{
+	if (time_to_trial(probe) > 0)
 		return;
-	add_to_log(probe, speed, weight);
-	probe->probes++;
-	probe->weights += weight;
-	probe->squared_weights += weight * weight;
-	probe->speeds += weight * speed;
-	probe->squared_speeds += weight * speed * speed;
+	double cost = measure_sample_cost(probe->clock);
+	int place = probe->trials++;
+
+	for (; place && probe->sample_costs[place - 1] > cost; place--)
+		probe->sample_costs[place] = probe->sample_costs[place - 1];
+	probe->sample_costs[place] = cost;
+	/* The trial has warmed an idle core up. Beside any probe of the program's, this weighs
+	 * nothing. */
+	probe_clock_rate(probe, 1);
+}
+
+/* Gives the time to wait for the next. */
+static double probe_program(struct speed_probe *probe)
+{
+	int64_t before = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+	double weight = read_cpus(probe);
+	double reading = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before;
+
+	if (move_to_program(probe, weight)) {
+		double speed = measure_speed();
+
+		speed_tally_add(&probe->speeds, monotonic_now(), speed, weight);
+		probe_clock_rate(probe, weight);
+	}
+	double wait = fmin((monotonic_now() - probe->start) * WAIT_SHARE, LONGEST_WAIT);
+
+	return fmax(fmax(wait, SHORTEST_WAIT), reading * WAIT_PER_READING);
 }
 
 static bool is_stopped_within(const struct speed_probe *probe, double nanoseconds)
 {
 	struct pollfd stop = { probe->stop, POLLIN };
-	struct timespec time = { (time_t)(nanoseconds / SECOND), (long)fmod(nanoseconds, SECOND) };
+	double wait = fmin(fmax(nanoseconds, 0), INT32_MAX * SECOND);
+	struct timespec time = { (time_t)(wait / SECOND), (long)fmod(wait, SECOND) };
 
 	return ppoll(&stop, 1, &time, NULL) != 0;
 }
@@ -198,20 +184,17 @@ static void *keep_probing(void *context)
 
 	if (is_stopped_within(probe, probe->delay))
 		return NULL;
-	double start = read_clock(CLOCK_MONOTONIC);
-
-	probe->log = (struct speed_log){ (uint64_t)start, (uint64_t)SHORTEST_WAIT };
+	probe->start = monotonic_now();
+	probe->speeds.log = (struct speed_log){ probe->start, (uint64_t)SHORTEST_WAIT };
 	read_cpus(probe);
-	for (double wait = SHORTEST_WAIT; !is_stopped_within(probe, wait);) {
-		double before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-		double weight = read_cpus(probe);
-		double reading = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
-
-		if (weight)
-			probe_once(probe, weight);
-		wait = fmin((read_clock(CLOCK_MONOTONIC) - start) * WAIT_SHARE, LONGEST_WAIT);
-		wait = fmax(fmax(wait, SHORTEST_WAIT), reading * WAIT_PER_READING);
+	for (double wait = SHORTEST_WAIT;
+	     !is_stopped_within(probe, probe->cpus.count ? wait : time_to_trial(probe));) {
+		wait = probe_program(probe);
+		try_sampling_if_due(probe);
 	}
+	/* A real-time program may have kept this thread from running until now. */
+	if (!probe->trials)
+		try_sampling_if_due(probe);
 	return NULL;
 }
 
@@ -250,23 +233,66 @@ static bool start_thread(struct speed_probe *probe)
 	return !failure;
 }
 
-struct speed_probe *speed_probe_start(const struct sampler *sampler, uint64_t delay)
+static double ticks_a_second(void)
+{
+	struct timespec tick;
+
+	return clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? SECOND / nanoseconds_of(tick) : 0;
+}
+
+static const struct perf_event_attr *find_clock(const struct header *header)
+{
+	VECTOR_FOR_EACH (event, &header->events)
+		if (attr_counts_time(&event->attr))
+			return &event->attr;
+	return NULL;
+}
+
+struct speed_probe *speed_probe_start(const struct sampler *sampler, const struct header *header,
+				      uint64_t delay, bool follows_program)
 {
 	struct speed_probe *probe = xcalloc(1, sizeof(*probe));
 
-	*probe = (struct speed_probe){ .stop = eventfd(0, EFD_CLOEXEC), .delay = delay };
-	if (run_loop() && sched_getaffinity(0, sizeof(probe->allowed), &probe->allowed) == 0)
+	*probe = (struct speed_probe){ .stop = eventfd(0, EFD_CLOEXEC),
+				       .delay = delay,
+				       .pinned_to = -1,
+				       .clock = find_clock(header) };
+	if (probe->clock)
+		probe->interrupt_rate = sampling_attr_frequency(probe->clock) + ticks_a_second();
+	if (sched_getaffinity(0, sizeof(probe->allowed), &probe->allowed) == 0 && follows_program)
 		VECTOR_FOR_EACH (set, &sampler->sets)
 			watch_cpus(probe, perf_evlist__next(set->list, NULL));
-	if (probe->stop >= 0 && probe->cpus.count && start_thread(probe))
+	if (probe->stop >= 0 && (probe->cpus.count || probe->clock) && start_thread(probe))
 		return probe;
 	destroy(probe);
 	return NULL;
 }
 
-void speed_probe_reserve_note(struct notes *notes)
+/* Always as wide. */
+static void note_hertz(struct notes *notes, uint64_t hertz)
 {
-	speed_log_write(&(struct speed_log){ 0 }, notes);
+	AUTO_FREE char *text = xasprintf("%012" PRIu64, MIN(hertz, LARGEST_NOTED_HERTZ));
+
+	notes_set(notes, NOTE_HERTZ, text);
+}
+
+void speed_probe_reserve_notes(struct header *header)
+{
+	speed_log_write(&(struct speed_log){ 0 }, &header->notes);
+	if (find_clock(header))
+		note_hertz(&header->notes, 0);
+}
+
+bool speed_probe_update_notes(struct speed_probe *probe, struct notes *notes)
+{
+	uint64_t hertz = probe ? probe->hertz : 0;
+
+	/* Less than a hundredth is not worth a write. */
+	if (!hertz || fabs((double)hertz - probe->noted_hertz) < hertz / 100.0)
+		return false;
+	probe->noted_hertz = hertz;
+	note_hertz(notes, hertz);
+	return true;
 }
 
 void speed_probe_stop(struct speed_probe *probe, struct notes *notes)
@@ -277,14 +303,8 @@ void speed_probe_stop(struct speed_probe *probe, struct notes *notes)
 	pthread_setaffinity_np(probe->thread, sizeof(probe->allowed), &probe->allowed);
 	eventfd_write(probe->stop, 1);
 	pthread_join(probe->thread, NULL);
-	if (probe->probes >= FEWEST_PROBES) {
-		double mean = probe->speeds / probe->weights;
-		double variance = fmax(probe->squared_speeds / probe->weights - mean * mean, 0);
-
-		probe->log.error = sqrt(variance * probe->squared_weights) / probe->speeds;
-		for (size_t i = 0; i < SPEED_SLOTS; i++)
-			probe->log.speeds[i] /= probe->slot_weights[i] ?: 1;
-		speed_log_write(&probe->log, notes);
-	}
+	speed_tally_write(&probe->speeds, notes);
+	if (probe->hertz)
+		note_hertz(notes, probe->hertz);
 	destroy(probe);
 }
