@@ -224,6 +224,28 @@ struct perfcy_function {
 	struct jitlib_bytes formatted;
 };
 
+/* A bytecode, label or source line. */
+struct jitlib_entry {
+	uint32_t offset;
+	uint32_t order; /* of the calls */
+	uint32_t text; /* in texts: a line of the code dump, or the name of a source file */
+	uint32_t inlined;
+	uint32_t line; /* for the code dump, set when it is written */
+	bool is_source;
+};
+
+static inline struct jitlib_entry *jitlib_entries(const struct perfcy_function *function,
+						  size_t *count)
+{
+	*count = function->entries.size / sizeof(struct jitlib_entry);
+	return (struct jitlib_entry *)(void *)function->entries.data;
+}
+
+INTERNAL struct perfcy_function *jitlib_function_create(struct perfcy_jit *jit, const char *name,
+							bool has_code_dump);
+
+/* encode.c */
+
 /* Where a function goes, and what it adds to each file. */
 struct jitlib_encoding {
 	struct dump_load load; /* all but record.size is given */
@@ -234,8 +256,6 @@ struct jitlib_encoding {
 	struct jitlib_bytes code_dump, records, notes;
 };
 
-INTERNAL struct perfcy_function *jitlib_function_create(struct perfcy_jit *jit, const char *name,
-							bool has_code_dump);
 INTERNAL bool jitlib_function_has_listing(const struct perfcy_function *function);
 INTERNAL int jitlib_function_encode(struct perfcy_function *function,
 				    struct jitlib_encoding *encoding);

@@ -1,5 +1,5 @@
-JITDUMP_SOURCES = %D%/bytes.c %D%/dump.c %D%/files.c %D%/formats.h %D%/function.c %D%/internal.h \
-	%D%/scope_print.c %D%/scope_record.c %D%/scopes.c %D%/writer.c
+JITDUMP_SOURCES = %D%/bytes.c %D%/dump.c %D%/encode.c %D%/files.c %D%/formats.h %D%/function.c \
+	%D%/internal.h %D%/scope_print.c %D%/scope_record.c %D%/scopes.c %D%/writer.c
 
 lib_LTLIBRARIES += %D%/libperfcy-jitdump.la
 jitdump_libperfcy_jitdump_la_SOURCES = $(JITDUMP_SOURCES)

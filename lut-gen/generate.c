@@ -53,12 +53,9 @@ static struct error *borrow(const struct workshop *workshop, const struct recipe
 			    struct sheet *sheet)
 {
 	CLEANUP(sheet_deinit) struct sheet lent = { 0 };
-	const struct recipe *lender = recipes;
 	struct cost cost;
 
-	while (strcmp(lender->name, recipe->lender) != 0)
-		lender++;
-	TRY(add_model(workshop, lender, &lent));
+	TRY(add_model(workshop, recipe_named(recipe->lender), &lent));
 	VECTOR_FOR_EACH (form, &workshop->forms.list) {
 		if (!form->is_common || sheet_get(sheet, form->key) ||
 		    !sheet_get_cost(&lent, form->key, &cost))
@@ -182,11 +179,7 @@ static struct error *generate_for(const struct generation *generation,
 struct error *generate_tables(const struct generation *generation)
 {
 	for (char *const *name = generation->names; *name; name++) {
-		const struct recipe *recipe = recipes;
-
-		while (recipe->name && strcmp(recipe->name, *name) != 0)
-			recipe++;
-		if (!recipe->name)
+		if (!recipe_named(*name))
 			return error_usage("lut-gen/recipes.c has no table named '%s'", *name);
 	}
 	TRY(generate_for(generation, ARCHITECTURE_X86_64));

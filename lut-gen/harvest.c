@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "code/binary.h"
+#include "cost/hex.h"
 
 #include <string.h>
 
@@ -29,19 +30,14 @@ struct error *harvest_binary(struct forms *forms, struct decoder *decoder,
 static struct error *read_line(struct forms *forms, struct decoder *decoder, struct span line)
 {
 	struct span key = span_next_field(&line, '\t');
-	struct example example = { 0 };
+	CLEANUP(buffer_deinit) struct buffer bytes = { 0 };
 
-	for (line = span_trim(line); line.length; line.text += 2, line.length -= 2) {
-		uint64_t byte;
-
-		if (line.length < 2 || example.size == LONGEST_INSTRUCTION ||
-		    !span_to_u64((struct span){ line.text, 2 }, 16, &byte))
-			return error_new("expected a key, a tab and an instruction in hex");
-		example.bytes[example.size++] = byte;
-	}
-	struct form *form = example.size ?
-				    forms_offer(forms, decoder, example.bytes, example.size, NULL) :
-				    NULL;
+	if (warnings_absorb(NULL, parse_hex_bytes(line, &bytes)) ||
+	    bytes.size > LONGEST_INSTRUCTION)
+		return error_new("expected a key, a tab and an instruction in hex");
+	struct form *form =
+		bytes.size ? forms_offer(forms, decoder, (uint8_t *)bytes.data, bytes.size, NULL) :
+			     NULL;
 
 	if (!form || !span_equals(key, form->key))
 		return error_new("the example for '%.*s' now decodes as '%s'; harvest again",

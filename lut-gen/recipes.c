@@ -5,6 +5,8 @@
  */
 #include "lut-gen/recipes.h"
 
+#include <string.h>
+
 #define VECTOR_MOVES \
 	"mov[au]p[sd]_x,x movdq[au]_x,x vmov[au]p[sd]_[xyz],[xyz] vmovdq[au]*_[xyz],[xyz]"
 #define ALL_MOVES "mov_r32,r32 mov_r64,r64 " VECTOR_MOVES
@@ -70,6 +72,14 @@ const struct recipe recipes[] = {
 	{ ARM("apple-m1", "CyUnit"), .fusion = ARM_FUSION, .parameters = ARM_PARAMETERS(8, 1) },
 	{ 0 },
 };
+
+const struct recipe *recipe_named(const char *name)
+{
+	for (const struct recipe *recipe = recipes; recipe->name; recipe++)
+		if (strcmp(recipe->name, name) == 0)
+			return recipe;
+	return NULL;
+}
 
 const char *architecture_folder(enum architecture architecture)
 {

@@ -22,6 +22,8 @@ struct recipe {
 
 /* Ends with a NULL name. */
 extern const struct recipe recipes[];
+/* NULL if there is none. */
+const struct recipe *recipe_named(const char *name);
 
 /* As in tables/ and LUT_ARCH. */
 const char *architecture_folder(enum architecture architecture);

@@ -4,10 +4,10 @@
  * latency elements. The file is large, so it is read as a stream.
  */
 #include "base/file.h"
+#include "base/letter_case.h"
 #include "cost/access.h"
 #include "lut-gen/import.h"
 
-#include <ctype.h>
 #include <expat.h>
 #include <math.h>
 #include <string.h>
@@ -84,11 +84,9 @@ static char *address_in(const char *name)
 
 static void begin_instruction(struct reader *reader, const char **attributes)
 {
-	AUTO_FREE char *text = xstrdup(attribute(attributes, "asm") ?: "");
+	AUTO_FREE char *text = lower_case_copy(span_of(attribute(attributes, "asm") ?: ""));
 	struct span rest = span_of(text);
 
-	for (char *at = text; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
 	buffer_clear(&reader->key);
 	for (struct span word; (word = span_next_word(&rest)).length;) {
 		if (!span_trim(rest).length)

@@ -20,25 +20,24 @@ const char *cost_rows_table_architecture(size_t table)
 	return catalogue_at(CATALOGUE_COST_TABLES, table).first;
 }
 
-bool cost_rows_table_is_built_in(size_t table)
+static const struct store *store_of(size_t table)
 {
 	return store_for("cost", cost_rows_table_architecture(table));
 }
 
-/* The catalogue keeps an architecture's tables together, in the order of their sections. */
+bool cost_rows_table_is_built_in(size_t table)
+{
+	return store_of(table);
+}
+
 static unsigned section_of(size_t table)
 {
-	const char *architecture = cost_rows_table_architecture(table);
-	size_t first = 0;
-
-	while (strcmp(cost_rows_table_architecture(first), architecture) != 0)
-		first++;
-	return COST_FIRST_TABLE + table - first;
+	return COST_FIRST_TABLE + catalogue_rank(CATALOGUE_COST_TABLES, table);
 }
 
 bool cost_rows_find(size_t table, const char *key, char *value, size_t size)
 {
-	const struct store *store = store_for("cost", cost_rows_table_architecture(table));
+	const struct store *store = store_of(table);
 	char found[STORE_ROW_SIZE];
 
 	if (!store)
@@ -53,7 +52,7 @@ bool cost_rows_find(size_t table, const char *key, char *value, size_t size)
 void cost_rows_each(size_t table, void (*visit)(void *context, const char *key, const char *value),
 		    void *context)
 {
-	const struct store *store = store_for("cost", cost_rows_table_architecture(table));
+	const struct store *store = store_of(table);
 	unsigned section = section_of(table);
 	char key[STORE_ROW_SIZE], value[STORE_ROW_SIZE];
 

@@ -8,17 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The catalogue keeps an architecture's models together, in the order of their bits. */
-static size_t bit_of(size_t model)
-{
-	const char *architecture = pmu_model_architecture(model);
-	size_t bit = 0;
-
-	while (bit < model && strcmp(pmu_model_architecture(model - bit - 1), architecture) == 0)
-		bit++;
-	return bit;
-}
-
 /* With a kind, among the model's rows of PMU_METRICS; with 0, among all events. */
 static void start(struct pmu_search *search, size_t model, char kind, const char *name)
 {
@@ -27,7 +16,7 @@ static void start(struct pmu_search *search, size_t model, char kind, const char
 
 	search->store = store_for("pmu", pmu_model_architecture(model));
 	search->section = kind ? PMU_METRICS : PMU_EVENTS;
-	search->model_bit = bit_of(model);
+	search->model_bit = catalogue_rank(CATALOGUE_MODELS, model);
 	prefix[0] = 0;
 	size_t length = kind ? snprintf(prefix, room, PMU_ROW_PREFIX, search->model_bit, kind) : 0;
 
@@ -113,7 +102,7 @@ bool pmu_event_for_code(struct pmu_search *search, size_t model, const char *pmu
 		   sizeof(bucket));
 	search->store = store;
 	search->section = PMU_EVENTS;
-	search->model_bit = bit_of(model);
+	search->model_bit = catalogue_rank(CATALOGUE_MODELS, model);
 	for (char *rest = bucket; *rest;) {
 		start_at(search, strtoul(rest, &rest, 10));
 		while (pmu_event_next(search, event)) {

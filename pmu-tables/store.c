@@ -251,6 +251,17 @@ struct catalogue_pair catalogue_at(enum catalogue_section section, size_t index)
 	return pair;
 }
 
+/* The catalogue keeps an architecture's rows together. */
+size_t catalogue_rank(enum catalogue_section section, size_t index)
+{
+	const char *architecture = catalogue_at(section, index).first;
+	size_t first = index;
+
+	while (first && strcmp(catalogue_at(section, first - 1).first, architecture) == 0)
+		first--;
+	return index - first;
+}
+
 size_t store_load_count(const struct store *store)
 {
 	size_t count = 0;

@@ -44,6 +44,8 @@ struct catalogue_pair {
 };
 size_t catalogue_count(enum catalogue_section section);
 struct catalogue_pair catalogue_at(enum catalogue_section section, size_t index);
+/* A table's or model's number among those of its architecture, which is how its store knows it. */
+size_t catalogue_rank(enum catalogue_section section, size_t index);
 
 /* How often a block of this store, or of any for NULL, has been brought into the cache. */
 size_t store_load_count(const struct store *store);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cmd/commands.h"
+#include "cmd/host_table.h"
 #include "cmd/messages.h"
 
 #include <string.h>
@@ -51,17 +52,13 @@ static struct error *check_writable(const char *path)
 	return output_file_open(&file, path, 0666);
 }
 
+/* Without --cpu, the nearest table is just what is wanted, and needs no notice. */
 static struct error *open_base(struct cost_table **base)
 {
 	CLEANUP(warnings_deinit) struct warnings notices = { 0 };
 
-	if (!options.cpu)
-		return cost_table_for_cpu(architecture_of_host(), NULL, NULL, base);
-	TRY(cost_table_open(options.cpu, &notices, base));
+	TRY(open_host_table(options.cpu, options.cpu ? &notices : NULL, base));
 	say_warnings(&notices);
-	if (cost_table_architecture(*base) != architecture_of_host())
-		return error_usage("the table %s is not for this machine, which is %s", options.cpu,
-				   architecture_name(architecture_of_host()));
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "count/count.h"
 #include "base/text.h"
 #include "cmd/commands.h"
+#include "cmd/host_table.h"
 #include "cmd/messages.h"
 #include "record/runtime_switches.h"
 
@@ -133,8 +134,7 @@ static struct error *count(struct valgrind_run *run, struct warnings *warnings)
 	CLEANUP(runtime_switches_deinit) struct runtime_switches switches = { 0 };
 	struct count_result result;
 
-	TRY(options.cpu ? cost_table_open(options.cpu, warnings, &table) :
-			  cost_table_for_cpu(architecture_of_host(), NULL, warnings, &table));
+	TRY(open_host_table(options.cpu, warnings, &table));
 	TRY(count_output_open(&output, options.output));
 	turn_on_jit_output(&switches, run, output.jit_link);
 	VECTOR_PUSH(&options.chosen, NULL);

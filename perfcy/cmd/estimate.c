@@ -5,10 +5,9 @@
 #include "base/file_kind.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
-#include "code/binary.h"
+#include "code/function_list.h"
 #include "cost/hex.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static struct {
@@ -171,17 +170,6 @@ static struct error *estimate_hex(struct job *job, struct call *call)
 	return NULL;
 }
 
-struct functions {
-	VECTOR(struct symbol) list; /* with the names to show */
-	struct arena names;
-};
-
-static void functions_deinit(struct functions *functions)
-{
-	VECTOR_DEINIT(&functions->list);
-	arena_deinit(&functions->names);
-}
-
 /* The slowest of the deepest, or NULL. */
 static const struct estimate *innermost_loop(const struct listing *listing)
 {
@@ -242,101 +230,12 @@ static bool estimate_function(struct job *job, struct binary *binary, const stru
 	return true;
 }
 
-/* Adds those of the name, which several static or overloaded functions may share. */
-static struct error *find_named(struct binary *binary, const char *name,
-				struct functions *functions)
-{
-	struct suggestion suggestion = { .wanted = name };
-	const struct symbol *alias = binary_symbol_named(binary, name);
-	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count);
-
-	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++)
-		if (symbol == alias || strcmp(symbol->name, name) == 0 ||
-		    strcmp(binary_symbol_name(binary, symbol), name) == 0)
-			VECTOR_PUSH(&functions->list,
-				    (struct symbol){ symbol->address, symbol->size, name });
-	if (functions->list.count)
-		return NULL;
-	for (size_t i = 0; i < count; i++)
-		suggestion_offer(&suggestion, binary_symbol_name(binary, &symbols[i]));
-	if (suggestion.best)
-		return error_new("%s has no function '%s'; did you mean '%s'?", binary_path(binary),
-				 name, suggestion.best);
-	return error_new("%s has no function '%s'", binary_path(binary), name);
-}
-
-/* Less than this between two functions is only their alignment. */
-#define LEAST_UNNAMED 32
-/* More than this is cut where a function seems to start, so that memory stays small. */
-#define UNNAMED_PIECE (256 * 1024ULL)
-
-static uint64_t end_of_piece(struct binary *binary, uint64_t start, uint64_t end)
-{
-	if (end - start < 2 * UNNAMED_PIECE)
-		return end;
-	for (uint64_t at = (start + UNNAMED_PIECE) & ~15ULL; at < start + 2 * UNNAMED_PIECE;
-	     at += 16) {
-		const uint8_t *before = binary_bytes(binary, at - 1, 1);
-
-		if (!before)
-			return end;
-		/* The last byte of x86's ret or int3, or of arm64's ret. */
-		if (*before == 0xc3 || *before == 0xcc || *before == 0xd6)
-			return at;
-	}
-	return (start + 2 * UNNAMED_PIECE) & ~15ULL;
-}
-
-static void add_unnamed(struct functions *functions, struct binary *binary, const char *section,
-			uint64_t start, uint64_t end)
-{
-	while (end > start && end - start >= LEAST_UNNAMED) {
-		uint64_t next = end_of_piece(binary, start, end);
-		char *name = arena_printf(&functions->names, "[%s at %" PRIx64 "]", section, start);
-
-		VECTOR_PUSH(&functions->list, (struct symbol){ start, next - start, name });
-		start = next;
-	}
-}
-
-static int compare_addresses(const void *first, const void *second)
-{
-	return COMPARE(((const struct symbol *)first)->address,
-		       ((const struct symbol *)second)->address);
-}
-
-/* Adds every function, and the code between them, which in a stripped file is most of it. */
-static struct error *find_all(struct binary *binary, struct functions *functions)
-{
-	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count);
-	struct symbol section;
-
-	for (size_t i = 0; i < count; i++)
-		VECTOR_PUSH(&functions->list,
-			    (struct symbol){ symbols[i].address, symbols[i].size,
-					     binary_symbol_name(binary, &symbols[i]) });
-	for (size_t position = 0; binary_next_code_section(binary, &position, &section);) {
-		uint64_t start = section.address;
-		uint64_t end = section.address + section.size;
-
-		for (size_t i = 0; i < count && symbols[i].address < end; i++) {
-			add_unnamed(functions, binary, section.name, start, symbols[i].address);
-			start = MAX(start, symbols[i].address + symbols[i].size);
-		}
-		add_unnamed(functions, binary, section.name, start, end);
-	}
-	VECTOR_SORT(&functions->list, compare_addresses);
-	return functions->list.count ? NULL : error_new("%s holds no code", binary_path(binary));
-}
-
 static void estimate_functions(struct job *job, struct binary *binary,
-			       const struct functions *functions, const char *name)
+			       const struct function_list *functions, const char *name)
 {
 	size_t shown = 0;
 
-	VECTOR_FOR_EACH (function, &functions->list)
+	VECTOR_FOR_EACH (function, &functions->symbols)
 		shown += estimate_function(job, binary, function, name);
 	if (!shown)
 		warnings_add(&job->warnings, "%s has no %s", name ?: binary_path(binary),
@@ -350,14 +249,15 @@ static void estimate_functions(struct job *job, struct binary *binary,
 static struct error *estimate_binary(struct job *job, const char *path, const char *name)
 {
 	CLEANUP(binary_destroy_at) struct binary *binary = NULL;
-	CLEANUP(functions_deinit) struct functions functions = { 0 };
+	CLEANUP(function_list_deinit) struct function_list functions = { 0 };
 
 	TRY(binary_open(path, &binary));
 	enum architecture architecture = binary_architecture(binary);
 
 	if (architecture == ARCHITECTURE_OTHER)
 		return error_new("%s is neither x86-64 nor arm64 code", path);
-	TRY(name ? find_named(binary, name, &functions) : find_all(binary, &functions));
+	TRY(name ? function_list_add_named(binary, name, &functions) :
+		   function_list_add_all(binary, &functions));
 	TRY(open_table(job, architecture));
 	if (cost_table_architecture(job->table) != architecture)
 		return error_usage("%s is %s code, but the table %s is for %s", path,

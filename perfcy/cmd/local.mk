@@ -16,6 +16,7 @@ perfcy_perfcy_SOURCES += %D%/annotate.c
 perfcy_perfcy_SOURCES += %D%/diff.c
 perfcy_perfcy_SOURCES += %D%/export.c
 perfcy_perfcy_SOURCES += %D%/finishing.c %D%/finishing.h
+perfcy_perfcy_SOURCES += %D%/host_table.c %D%/host_table.h
 perfcy_perfcy_SOURCES += %D%/inject.c
 perfcy_perfcy_SOURCES += %D%/reading.c %D%/reading.h
 perfcy_perfcy_SOURCES += %D%/record.c

@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/complete.h"
 #include "cmd/finishing.h"
+#include "cmd/host_table.h"
 #include "cmd/messages.h"
 #include "code/unwind.h"
 #include "record/recorder.h"
@@ -138,14 +139,7 @@ static struct error *check_table(void)
 {
 	CLEANUP(cost_table_destroy_at) struct cost_table *table = NULL;
 
-	if (!finishing.cpu)
-		return NULL;
-	TRY(cost_table_open(finishing.cpu, NULL, &table));
-	if (cost_table_architecture(table) != architecture_of_host())
-		return error_usage(
-			"--cpu names a CPU's cost table, and %s is not for this machine's %s",
-			finishing.cpu, architecture_name(architecture_of_host()));
-	return NULL;
+	return finishing.cpu ? open_host_table(finishing.cpu, NULL, &table) : NULL;
 }
 
 static struct error *settle_options(const struct call *call)

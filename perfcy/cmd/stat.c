@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/child.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
@@ -7,7 +8,6 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static const char default_events[] = "task-clock,context-switches,cpu-migrations,page-faults,"
 				     "cycles,instructions,branches,branch-misses";
@@ -45,16 +45,11 @@ static const struct flag flags[] = {
 /* After the fork, so that the command inherits neither. */
 static void prepare_to_wait(void)
 {
-	struct rlimit limit;
-
 	/* The terminal sends these to the command too, and its counts are still wanted. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGQUIT, SIG_IGN);
 	/* With -a there is a descriptor for each event on each CPU. */
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	allow_most_descriptors();
 }
 
 static struct error *count(struct call *call, FILE *stream)

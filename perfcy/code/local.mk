@@ -5,6 +5,7 @@ perfcy_libperfcy_a_SOURCES += %D%/demangle.c %D%/demangle.h
 perfcy_libperfcy_a_SOURCES += %D%/elf_file.c %D%/elf_file.h
 perfcy_libperfcy_a_SOURCES += %D%/elf_symbols.c %D%/elf_symbols.h
 perfcy_libperfcy_a_SOURCES += %D%/file_search.c %D%/file_search.h
+perfcy_libperfcy_a_SOURCES += %D%/function_list.c %D%/function_list.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_check.c %D%/jit_check.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_claims.c %D%/jit_claims.h
 perfcy_libperfcy_a_SOURCES += %D%/jit_code.c %D%/jit_code.h

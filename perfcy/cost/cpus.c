@@ -2,15 +2,10 @@
 #include "cost/cpus.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/letter_case.h"
 #include "cost/access.h"
 
-#include <ctype.h>
 #include <string.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 /*
  * Ids are patterns over "VENDOR-FAMILY-MODEL", with the model as two hex digits, or over
@@ -65,10 +60,9 @@ static const struct cpu {
 
 struct cpu_choice cpu_by_name(const char *name)
 {
-	AUTO_FREE char *lower = xstrdup(path_basename(name)); /* perf has "arm/neoverse-n1" */
+	/* perf has "arm/neoverse-n1". */
+	AUTO_FREE char *lower = lower_case_copy(span_of(path_basename(name)));
 
-	for (char *at = lower; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
 		if ((cpus[i].choice.is_exact && strcmp(cpus[i].choice.table, lower) == 0) ||
 		    matches_any(cpus[i].names, lower))
@@ -113,24 +107,4 @@ struct cpu_choice cpu_by_id(enum architecture architecture, const char *id)
 		if (matches_any(cpus[i].ids, plain))
 			return cpus[i].choice;
 	return (struct cpu_choice){ is_x86 ? "znver4" : "neoverse-n1", false };
-}
-
-char *cpu_id_of_host(void)
-{
-#ifdef __x86_64__
-	unsigned vendor[4] = { 0 };
-	unsigned signature;
-	unsigned unused[3];
-
-	__cpuid(0, signature, vendor[0], vendor[2], vendor[1]);
-	__cpuid(1, signature, unused[0], unused[1], unused[2]);
-	unsigned family = signature >> 8 & 15;
-	unsigned model = (signature >> 4 & 15) | (family >= 6 ? signature >> 12 & 0xf0 : 0);
-
-	if (family == 15)
-		family += signature >> 20 & 0xff;
-	return xasprintf("%s,%u,%u,%u", (const char *)vendor, family, model, signature & 15);
-#else
-	return read_small_file("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
-#endif
 }

@@ -15,5 +15,3 @@ struct cpu_choice {
 struct cpu_choice cpu_by_name(const char *name);
 /* With no id, or one that says nothing, gives a common CPU. */
 struct cpu_choice cpu_by_id(enum architecture architecture, const char *id);
-/* In the form of perf.data, to be freed; NULL if it is not to be had. */
-char *cpu_id_of_host(void);

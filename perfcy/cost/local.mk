@@ -9,6 +9,7 @@ perfcy_libperfcy_a_SOURCES += %D%/feeds.c
 perfcy_libperfcy_a_SOURCES += %D%/flow_graph.c %D%/flow_graph.h
 perfcy_libperfcy_a_SOURCES += %D%/forms.c %D%/forms.h
 perfcy_libperfcy_a_SOURCES += %D%/hex.c %D%/hex.h
+perfcy_libperfcy_a_SOURCES += %D%/host_cpu.c %D%/host_cpu.h
 perfcy_libperfcy_a_SOURCES += %D%/listing.c %D%/listing.h
 perfcy_libperfcy_a_SOURCES += %D%/lookup.h
 perfcy_libperfcy_a_SOURCES += %D%/model.c

@@ -3,10 +3,10 @@
 
 #include "base/file.h"
 #include "base/file_kind.h"
+#include "base/letter_case.h"
 #include "cost/access.h"
 #include "cost/decoder.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -52,13 +52,11 @@ void sheet_set_number(struct sheet *sheet, const char *key, double value)
 static struct error *read_row(struct sheet *sheet, struct span line)
 {
 	struct span name = span_trim(span_next_field(&line, '\t'));
-	AUTO_FREE char *key = xstrndup(name.text, name.length);
+	AUTO_FREE char *key = lower_case_copy(name);
 	struct span rest = span_trim(line);
 	AUTO_FREE char *value = xstrndup(rest.text, rest.length);
 	struct cost cost;
 
-	for (char *at = key; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
 	if (!*key || !*value || name.length > KEY_SIZE - sizeof(" ~"))
 		return error_new("expected a key, a tab and a value; is this a cost table?");
 	if (strcmp(key, "@format") == 0 && strcmp(value, TABLE_FORMAT) != 0)

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "cost/access.h"
 #include "cost/cpus.h"
+#include "cost/host_cpu.h"
 #include "cost/lookup.h"
 #include "pmu-tables/cost_rows.h"
 
@@ -169,7 +170,7 @@ struct error *cost_table_for_cpu(enum architecture architecture, const char *cpu
 	if (architecture == ARCHITECTURE_OTHER)
 		return error_new("there are cost tables only for x86-64 and arm64");
 	if ((!cpu_id || !*cpu_id) && architecture == architecture_of_host())
-		cpu_id = host = cpu_id_of_host();
+		cpu_id = host = host_cpu_id();
 	struct cpu_choice choice = cpu_by_id(architecture, cpu_id);
 
 	TRY(open_built_in(choice.table, table));

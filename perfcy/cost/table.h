@@ -5,6 +5,8 @@
 #include "base/architecture.h"
 #include "base/error.h"
 
+#include <stdint.h>
+
 struct cost_table;
 
 /* For --cpu: perf's or LLVM's name for a CPU, or the path of a table. */

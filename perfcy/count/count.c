@@ -153,10 +153,6 @@ struct error *count_program(struct valgrind_run *run, struct cost_table *table,
 				       .architecture = cost_table_architecture(table) };
 	time_t start = time(NULL) - 1; /* files' times come from a coarser clock */
 
-	if (file.architecture != architecture_of_host())
-		return error_usage("the cost table %s is for %s, but programs here are %s",
-				   file.table, architecture_name(file.architecture),
-				   architecture_name(architecture_of_host()));
 	run->private_folder = output->private_folder;
 	run->starts_not_collecting |= *chosen != NULL;
 	TRY(valgrind_run(run, &sites, warnings));

@@ -26,7 +26,10 @@ MUST_CHECK struct error *count_output_open(struct count_output *output, const ch
 /* Leaves an earlier file and its JIT files as they were, unless count_program() succeeded. */
 void count_output_deinit(struct count_output *output);
 
-/* chosen holds the patterns of the functions to count inside, and ends with NULL. */
+/*
+ * The table is for this machine's architecture. chosen holds the patterns of the functions to count
+ * inside, and ends with NULL.
+ */
 MUST_CHECK struct error *count_program(struct valgrind_run *run, struct cost_table *table,
 				       const char *const *chosen, struct count_output *output,
 				       struct count_result *result, struct warnings *warnings);

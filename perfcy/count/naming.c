@@ -5,6 +5,7 @@
 #include "base/phase.h"
 #include "base/text.h"
 #include "code/jit_code.h"
+#include "code/jit_folder.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -55,7 +56,7 @@ static const char *gather(struct naming *naming, const char *path, uint32_t pid)
 		return *VECTOR_PUSH(&naming->gathered_paths, NULL);
 	AUTO_FREE char *kept = path_join(naming->jit_folder, path_basename(path));
 	bool is_taken = lstat(kept, &other) == 0;
-	bool is_there = is_taken && other.st_ino == status.st_ino && other.st_dev == status.st_dev;
+	bool is_there = is_taken && is_same_inode(&other, &status);
 
 	if (is_taken && !is_there) {
 		free(kept);
@@ -70,7 +71,7 @@ static const char *gather(struct naming *naming, const char *path, uint32_t pid)
 
 static struct jit_code *read_jit_code(struct naming *naming, const struct counted_image *image)
 {
-	AUTO_FREE char *map = xasprintf("/tmp/perf-%u.map", image->pid);
+	AUTO_FREE char *map = perf_map_path(image->pid);
 	struct jit_code *code = jit_code_create();
 	struct warnings *warnings = naming->warnings;
 	const char *kept;

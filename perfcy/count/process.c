@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "count/process.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "count/cannot_run.h"
 
 #include <errno.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 struct message {
@@ -123,15 +123,13 @@ static uint32_t object_for(struct process *process, const struct message *messag
 static struct location locate(struct process *process, const struct message *message)
 {
 	uint32_t object = object_for(process, message);
-	struct timespec now;
 	uint64_t address;
 
 	if (object != NO_INDEX &&
 	    binary_address_at_offset(process->sites->objects.items[object].binary,
 				     message->request.file_offset, &address))
 		return (struct location){ object, message->request.address - address };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (struct location){ NO_INDEX, .time = now.tv_sec * 1000000000ull + now.tv_nsec };
+	return (struct location){ NO_INDEX, .time = monotonic_now() };
 }
 
 static uint32_t site_at(struct process *process, const struct location *location, uint64_t address)

@@ -2,6 +2,7 @@
 #include "count/sites.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "cost/listing.h"
 
 #include <fnmatch.h>
@@ -11,8 +12,7 @@
 static bool have_same_contents(const struct stat *first, const struct stat *second)
 {
 	return first->st_size == second->st_size &&
-	       first->st_mtim.tv_sec == second->st_mtim.tv_sec &&
-	       first->st_mtim.tv_nsec == second->st_mtim.tv_nsec;
+	       nanoseconds_of(first->st_mtim) == nanoseconds_of(second->st_mtim);
 }
 
 uint32_t sites_open_object(struct sites *sites, const char *path)

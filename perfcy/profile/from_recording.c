@@ -5,7 +5,7 @@
 #include "perfdata/stream.h"
 #include "profile/sample_stack.h"
 #include "profile/scope_log.h"
-#include "record/event_list.h"
+#include "record/event_name.h"
 #include "record/speed_log.h"
 
 #include <inttypes.h>

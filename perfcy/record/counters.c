@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/counters.h"
 
-#include "base/text.h"
-#include "record/generic_event.h"
+#include "base/clock.h"
+#include "perfdata/header.h"
+#include "record/event_name.h"
+#include "record/event_refusal.h"
 #include "record/pmu.h"
 
 #include <errno.h>
@@ -12,7 +14,6 @@
 #include <perf/threadmap.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 
 /* Intel's top-down events are read from one register, and only in a group that "slots" leads. */
 enum { INTEL_SLOTS = 0x400, INTEL_FIRST_TOPDOWN = 0x8000, INTEL_LAST_TOPDOWN = 0x8700 };
@@ -119,11 +120,6 @@ static bool needs_kernel(const struct perf_event_attr *attr)
 		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
-static bool is_denial(int number)
-{
-	return number == EACCES || number == EPERM;
-}
-
 static int try_in_user_space(struct counters *counters, struct counter *counter,
 			     const struct counter *leader, struct perf_cpu_map *cpus)
 {
@@ -138,11 +134,10 @@ static int try_in_user_space(struct counters *counters, struct counter *counter,
 		return EACCES;
 	}
 	/* The clocks go on counting in the kernel whatever they exclude. */
-	if (!number && event->name && !is_clock_event(&event->attr)) {
+	if (!number && event->name && !attr_counts_time(&event->attr)) {
 		AUTO_FREE char *name = event->name;
-		bool has_modifiers = strchr(name, ':') || strchr(name, '/');
 
-		event->name = xasprintf("%s%su", name, has_modifiers ? "" : ":");
+		event->name = event_name_in_user_space(name);
 	}
 	return number;
 }
@@ -171,11 +166,6 @@ static void open_on(struct counters *counters, struct counter *counter,
 	if (number)
 		refuse(counters, counter, number);
 	perf_cpu_map__put(cpus);
-}
-
-static bool is_same_text(const char *first, const char *second)
-{
-	return first && second ? strcmp(first, second) == 0 : first == second;
 }
 
 static void open_counter(struct counters *counters, struct counter *counter,
@@ -319,12 +309,10 @@ struct counters *counters_open(struct event_list *list, pid_t pid)
 
 static struct run_times times_now(void)
 {
-	struct timespec now;
 	struct rusage usage;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
 	getrusage(RUSAGE_CHILDREN, &usage);
-	return (struct run_times){ now.tv_sec + now.tv_nsec / 1e9,
+	return (struct run_times){ monotonic_now() / 1e9,
 				   usage.ru_utime.tv_sec + usage.ru_utime.tv_usec / 1e6,
 				   usage.ru_stime.tv_sec + usage.ru_stime.tv_usec / 1e6 };
 }

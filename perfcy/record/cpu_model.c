@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cost/host_cpu.h"
 #include "pmu-tables/pmu_models.h"
 
 #include <ctype.h>
@@ -150,9 +151,16 @@ struct error *cpu_model_named(const char *name, size_t *model)
 	return find_model(name, model) ? check_built_in(*model) : unknown_cpu(name);
 }
 
+char *pmu_cpu_id(void)
+{
+	const char *given = getenv("PERF_CPUID");
+
+	return given && *given ? xstrdup(given) : host_cpu_id();
+}
+
 struct error *host_model_check(void)
 {
-	AUTO_FREE char *cpu_id = host_cpu_id();
+	AUTO_FREE char *cpu_id = pmu_cpu_id();
 	size_t model;
 
 	TRY(check_tables_exist());
@@ -172,7 +180,7 @@ void host_models(struct pmu_set *set)
 	if (set->has_models)
 		return;
 	set->has_models = true;
-	AUTO_FREE char *cpu_id = host_cpu_id();
+	AUTO_FREE char *cpu_id = pmu_cpu_id();
 
 	if (cpu_id && pmu_model_for_cpu_id(cpu_id, &model))
 		VECTOR_PUSH(&set->models, model);
@@ -194,4 +202,15 @@ bool table_row_fits(const struct pmu *pmu, const char *name, const char *compati
 	AUTO_FREE char *identifier = *compatible ? pmu_read(pmu, "identifier") : NULL;
 
 	return !*compatible || (identifier && matches_whole(compatible, identifier));
+}
+
+bool table_row_applies(const struct pmu_set *pmus, const char *name, const char *compatible)
+{
+	if (!*compatible)
+		return true;
+	VECTOR_FOR_EACH (pmu, &pmus->all) {
+		if (table_row_fits(pmu, name, compatible))
+			return true;
+	}
+	return false;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/event_catalogue.h"
 
-#include "base/text.h"
+#include "base/letter_case.h"
 #include "pmu-tables/pmu_events.h"
 #include "record/cpu_model.h"
 #include "record/generic_event.h"
@@ -12,21 +12,18 @@
 
 enum { MOST_SUGGESTIONS = 3 };
 
-static const char *keep(struct event_catalogue *catalogue, const char *text)
+/* Keeps a copy of each of its texts but those that are empty. */
+static void add_entry(struct event_catalogue *catalogue, struct catalogue_entry entry)
 {
-	return text && *text ? arena_strdup(&catalogue->arena, text) : NULL;
-}
+	const char **texts[] = { &entry.name,	  &entry.alias,	 &entry.topic,	     &entry.pmu,
+				 &entry.encoding, &entry.scale,	 &entry.description, &entry.details,
+				 &entry.period,	  &entry.errata, &entry.flags,	     &entry.groups,
+				 &entry.threshold };
 
-/* With this machine's PMUs, rows for other chips' system PMUs are left out. */
-static bool applies(const struct pmu_set *pmus, const char *name, const char *compatible)
-{
-	if (!pmus || !*compatible)
-		return true;
-	VECTOR_FOR_EACH (pmu, &pmus->all) {
-		if (table_row_fits(pmu, name, compatible))
-			return true;
-	}
-	return false;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		*texts[i] =
+			*texts[i] && **texts[i] ? arena_strdup(&catalogue->arena, *texts[i]) : NULL;
+	VECTOR_PUSH(&catalogue->entries, entry);
 }
 
 static void add_events(struct event_catalogue *catalogue, size_t model, const struct pmu_set *pmus)
@@ -35,23 +32,19 @@ static void add_events(struct event_catalogue *catalogue, size_t model, const st
 	struct pmu_event event;
 
 	for (pmu_events_search(&search, model, NULL); pmu_event_next(&search, &event);) {
-		if (!applies(pmus, event.pmu, event.compatible))
-			continue;
-		struct catalogue_entry entry = {
-			.kind = ENTRY_TABLE,
-			.name = keep(catalogue, event.name),
-			.topic = keep(catalogue, event.topic),
-			.pmu = keep(catalogue, event.pmu),
-			.encoding = keep(catalogue, event.encoding),
-			.scale = keep(catalogue, event.scale),
-			.description = keep(catalogue, event.description),
-			.details = keep(catalogue, event.details),
-			.period = keep(catalogue, event.period),
-			.errata = keep(catalogue, event.errata),
-			.flags = keep(catalogue, event.flags),
-		};
-
-		VECTOR_PUSH(&catalogue->entries, entry);
+		if (!pmus || table_row_applies(pmus, event.pmu, event.compatible))
+			add_entry(catalogue,
+				  (struct catalogue_entry){ .kind = ENTRY_TABLE,
+							    .name = event.name,
+							    .topic = event.topic,
+							    .pmu = event.pmu,
+							    .encoding = event.encoding,
+							    .scale = event.scale,
+							    .description = event.description,
+							    .details = event.details,
+							    .period = event.period,
+							    .errata = event.errata,
+							    .flags = event.flags });
 	}
 }
 
@@ -64,23 +57,19 @@ static bool add_metrics(struct event_catalogue *catalogue, size_t model, const s
 	struct pmu_texts texts;
 
 	for (pmu_metrics_search(&search, model, NULL); pmu_metric_next(&search, &metric);) {
-		if (!applies(pmus, metric.pmu, metric.compatible))
+		if (pmus && !table_row_applies(pmus, metric.pmu, metric.compatible))
 			continue;
 		pmu_texts_read(&search, metric.text_row, &texts);
-		struct catalogue_entry entry = {
-			.kind = ENTRY_METRIC,
-			.name = keep(catalogue, metric.name),
-			.topic = "metrics",
-			.pmu = keep(catalogue, metric.pmu),
-			.encoding = keep(catalogue, metric.expression),
-			.scale = keep(catalogue, metric.scale),
-			.description = keep(catalogue, texts.description),
-			.details = keep(catalogue, texts.details),
-			.groups = keep(catalogue, texts.groups),
-			.threshold = keep(catalogue, texts.threshold),
-		};
-
-		VECTOR_PUSH(&catalogue->entries, entry);
+		add_entry(catalogue, (struct catalogue_entry){ .kind = ENTRY_METRIC,
+							       .name = metric.name,
+							       .topic = "metrics",
+							       .pmu = metric.pmu,
+							       .encoding = metric.expression,
+							       .scale = metric.scale,
+							       .description = texts.description,
+							       .details = texts.details,
+							       .groups = texts.groups,
+							       .threshold = texts.threshold });
 	}
 	return catalogue->entries.count > count;
 }
@@ -92,23 +81,20 @@ static void add_groups(struct event_catalogue *catalogue, size_t model)
 	struct pmu_texts texts;
 
 	for (pmu_groups_search(&search, model, NULL); pmu_group_next(&search, &group);) {
-		char *members = arena_strdup(&catalogue->arena, group.members);
+		AUTO_FREE char *members = xstrdup(group.members);
 
 		for (char *at = members; (at = strpbrk(at, GROUP_SEPARATOR));)
 			*at = ',';
 		pmu_texts_read(&search, group.text_row, &texts);
-		struct catalogue_entry entry = {
-			.kind = ENTRY_GROUP,
-			.name = keep(catalogue, group.name),
-			.topic = "metric groups",
-			.encoding = members,
-			.description = keep(catalogue, texts.description),
-		};
-
-		VECTOR_PUSH(&catalogue->entries, entry);
+		add_entry(catalogue, (struct catalogue_entry){ .kind = ENTRY_GROUP,
+							       .name = group.name,
+							       .topic = "metric groups",
+							       .encoding = members,
+							       .description = texts.description });
 	}
 }
 
+/* With this machine's PMUs, rows for other chips' system PMUs are left out. */
 static void add_model(struct event_catalogue *catalogue, size_t model, const struct pmu_set *pmus)
 {
 	add_events(catalogue, model, pmus);
@@ -152,16 +138,14 @@ static void add_sysfs(struct event_catalogue *catalogue, struct pmu *pmu)
 
 	VECTOR_FOR_EACH (name, &events->names) {
 		AUTO_FREE char *terms = pmu_read(pmu, "events/%s", *name);
-		struct catalogue_entry entry = {
-			.kind = ENTRY_SYSFS,
-			.name = arena_printf(&catalogue->arena, "%s/%s/", pmu->name, *name),
-			.alias = keep(catalogue, *name),
-			.topic = "kernel PMUs",
-			.pmu = keep(catalogue, pmu->name),
-			.encoding = keep(catalogue, terms),
-		};
+		AUTO_FREE char *whole = xasprintf("%s/%s/", pmu->name, *name);
 
-		VECTOR_PUSH(&catalogue->entries, entry);
+		add_entry(catalogue, (struct catalogue_entry){ .kind = ENTRY_SYSFS,
+							       .name = whole,
+							       .alias = *name,
+							       .topic = "kernel PMUs",
+							       .pmu = pmu->name,
+							       .encoding = terms });
 	}
 }
 
@@ -183,10 +167,8 @@ static bool is_named(const char *name, const char *wanted)
 static bool is_in_group(const struct catalogue_entry *entry, const char *wanted)
 {
 	for (struct span rest = span_of(entry->groups ? entry->groups : ""); rest.length;) {
-		struct span group = span_trim(span_next_field(&rest, ';'));
-
-		if (group.length == strlen(wanted) &&
-		    strncasecmp(group.text, wanted, group.length) == 0)
+		if (spans_equal_in_any_case(span_trim(span_next_field(&rest, ';')),
+					    span_of(wanted)))
 			return true;
 	}
 	return false;

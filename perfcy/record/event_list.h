@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <linux/perf_event.h>
+#include <string.h>
 
 /* What is measured by the clock or by wait(), not by the kernel's counters. */
 enum tool_event { TOOL_NONE, TOOL_DURATION_TIME, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
@@ -46,20 +47,8 @@ MUST_CHECK struct error *event_list_parse(struct event_list *list, const char *t
 void event_list_truncate(struct event_list *list, size_t count);
 void event_list_deinit(struct event_list *list);
 
-/* Says why perf_event_open() gave this errno for the event, with the setting and the fix. */
-struct error *event_refusal(const struct event_choice *event, int number, bool is_system_wide);
-/* Only the cause, without the event's name. To be freed. */
-char *event_refusal_cause(const struct event_choice *event, int number, bool is_system_wide);
-
-/* The name of an attribute recorded on the CPU with this id (may be NULL): generic, from the
- * tables, or "r1a3". To be freed. */
-char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id);
-/*
- * The same for an event that the recording gives this name (may be NULL). A name stays, unless it
- * only spells a code that the tables know: "r1a3:u", "raw 0x1a3", "cpu_atom/event=0xc2,umask=1/".
- */
-char *event_name_in_recording(const struct perf_event_attr *attr, const char *cpu_id,
-			      const char *given);
-/* This machine's id as perf writes it in the CPUID header, or PERF_CPUID. To be freed; NULL if
- * unknown. */
-char *host_cpu_id(void);
+/* For the texts of an event that may be NULL. */
+static inline bool is_same_text(const char *first, const char *second)
+{
+	return first && second ? strcmp(first, second) == 0 : first == second;
+}

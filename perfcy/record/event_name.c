@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From an attribute back to a name, with no help from this machine's sysfs. */
+#include "record/event_name.h"
+
 #include "base/text.h"
 #include "pmu-tables/pmu_events.h"
 #include "pmu-tables/pmu_models.h"
@@ -41,7 +42,8 @@ static char *name_from_tables(const struct perf_event_attr *attr, const char *cp
 	return xasprintf("%s%s%s", event.name, *modifiers ? ":" : "", modifiers);
 }
 
-char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id)
+/* Generic, from the tables, or "r1a3". */
+static char *event_name_for_attr(const struct perf_event_attr *attr, const char *cpu_id)
 {
 	bool names_core = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 	const struct generic_event *generic =
@@ -84,4 +86,9 @@ char *event_name_in_recording(const struct perf_event_attr *attr, const char *cp
 	char *name = is_code ? name_from_tables(attr, cpu_id, pmu, rest.text) : NULL;
 
 	return name ? name : xstrdup(given);
+}
+
+char *event_name_in_user_space(const char *name)
+{
+	return xasprintf("%s%su", name, strpbrk(name, ":/") ? "" : ":");
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns perf_event_open()'s errno into the cause and the cure. */
+#include "record/event_refusal.h"
+
 #include "base/file.h"
 #include "base/text.h"
 #include "record/generic_event.h"
@@ -14,6 +15,16 @@ static long kernel_setting(const char *name, long fallback)
 	AUTO_FREE char *text = read_small_file(path);
 
 	return text ? strtol(text, NULL, 10) : fallback;
+}
+
+bool is_denial(int number)
+{
+	return number == EACCES || number == EPERM;
+}
+
+uint64_t most_samples_a_second(void)
+{
+	return kernel_setting("perf_event_max_sample_rate", 0);
 }
 
 static char *explain_denial(const struct event_choice *event, bool is_system_wide)
@@ -41,17 +52,16 @@ static char *explain_unsupported(const struct event_choice *event, int number)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	CLEANUP(pmu_set_destroy_at) struct pmu_set *pmus = pmu_set_read();
-	long most_samples = kernel_setting("perf_event_max_sample_rate", 0);
+	unsigned long long most_samples = most_samples_a_second();
 	bool is_hardware = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 			   attr->type == PERF_TYPE_RAW;
 
 	if (is_hardware && !pmus->core_count)
 		return xasprintf("%s%s", no_counters_explanation,
 				 attr->sample_period ? "; cpu-clock works everywhere" : "");
-	if (number == EINVAL && attr->freq && most_samples > 0 &&
-	    attr->sample_freq > (uint64_t)most_samples)
+	if (number == EINVAL && attr->freq && most_samples && attr->sample_freq > most_samples)
 		return xasprintf(
-			"%llu Hz is above kernel.perf_event_max_sample_rate, which is %ld; "
+			"%llu Hz is above kernel.perf_event_max_sample_rate, which is %llu; "
 			"lower -F or raise that setting",
 			attr->sample_freq, most_samples);
 	if (number == ENOENT || number == ENODEV)
@@ -69,10 +79,9 @@ static char *explain_unsupported(const struct event_choice *event, int number)
 
 char *event_refusal_cause(const struct event_choice *event, int number, bool is_system_wide)
 {
-	switch (number) {
-	case EACCES:
-	case EPERM:
+	if (is_denial(number))
 		return explain_denial(event, is_system_wide);
+	switch (number) {
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/event_resolve.h"
 
+#include "base/letter_case.h"
+#include "perfdata/header.h"
 #include "pmu-tables/pmu_events.h"
 #include "record/cpu_model.h"
 #include "record/event_catalogue.h"
@@ -120,8 +122,7 @@ static struct error *add_without_pmu(struct event_list *list, const char *pmu)
 static bool has_term(struct span terms, struct span name)
 {
 	for (struct term term; term_next(&terms, &term);) {
-		if (term.name.length == name.length &&
-		    strncasecmp(term.name.text, name.text, name.length) == 0)
+		if (spans_equal_in_any_case(term.name, name))
 			return true;
 	}
 	return false;
@@ -291,7 +292,7 @@ static struct error *add_generic(struct event_list *list, const struct generic_e
 	struct event_choice *event = add_event(list, generic->type, generic->config);
 
 	event->tool = generic->tool;
-	if (generic->tool || is_clock_event(&event->attr)) {
+	if (generic->tool || attr_counts_time(&event->attr)) {
 		event->scale = 1e-6;
 		event->unit = xstrdup("msec");
 	}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/event_terms.h"
 
-#include <ctype.h>
+#include "base/letter_case.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -32,7 +33,8 @@ bool term_next(struct span *list, struct term *term)
 	return true;
 }
 
-struct error *term_number(struct term term, uint64_t *number)
+/* The value in decimal, or hexadecimal after 0x. */
+static struct error *term_number(struct term term, uint64_t *number)
 {
 	bool is_hex = term.value.length > 2 && strncasecmp(term.value.text, "0x", 2) == 0;
 
@@ -50,21 +52,17 @@ bool is_raw_event(struct span text, uint64_t *config)
 
 static bool is_named(struct term term, const char *name)
 {
-	return strlen(name) == term.name.length &&
-	       strncasecmp(name, term.name.text, term.name.length) == 0;
+	return spans_equal_in_any_case(term.name, span_of(name));
 }
 
 static char *read_format(struct term term, const struct pmu *pmu)
 {
 	AUTO_FREE char *name = xstrndup(term.name.text, term.name.length);
+	AUTO_FREE char *lower = lower_case_copy(term.name);
 
 	if (!pmu || !*name || strpbrk(name, "./"))
 		return NULL;
-	char *format = pmu_read(pmu, "format/%s", name);
-
-	for (char *letter = name; *letter; letter++)
-		*letter = tolower((unsigned char)*letter);
-	return format ? format : pmu_read(pmu, "format/%s", name);
+	return pmu_read(pmu, "format/%s", name) ?: pmu_read(pmu, "format/%s", lower);
 }
 
 bool term_is_known(struct term term, const struct pmu *pmu)
@@ -106,7 +104,8 @@ static bool parse_bit_ranges(struct span ranges, uint64_t *mask)
 	return *mask;
 }
 
-struct error *format_apply(const char *format, uint64_t value, struct perf_event_attr *attr)
+/* Puts a value in the bits that a line of sysfs names, such as "config:0-7,32-35". */
+static struct error *format_apply(const char *format, uint64_t value, struct perf_event_attr *attr)
 {
 	struct span ranges = span_of(format);
 	__u64 *config = config_named(span_next_field(&ranges, ':'), attr);

@@ -13,8 +13,6 @@ struct term {
 
 /* Removes the first term from the list. False when there is none left. */
 bool term_next(struct span *list, struct term *term);
-/* The value in decimal, or hexadecimal after 0x. */
-MUST_CHECK struct error *term_number(struct term term, uint64_t *number);
 /* Whether the text is "r" and hexadecimal digits, as raw events are written. */
 bool is_raw_event(struct span text, uint64_t *config);
 
@@ -23,9 +21,5 @@ bool term_is_known(struct term term, const struct pmu *pmu);
 /* Sets what the term says, in place of any earlier value. */
 MUST_CHECK struct error *term_apply(struct term term, const struct pmu *pmu,
 				    struct event_choice *event);
-/* Puts a value in the bits that a line of sysfs names, such as "config:0-7,32-35". */
-MUST_CHECK struct error *format_apply(const char *format, uint64_t value,
-				      struct perf_event_attr *attr);
-
 /* Reads a scale such as "64Bytes" and gives its unit. One with no number is 1. */
 struct span split_scale(const char *text, double *scale);

@@ -94,11 +94,5 @@ bool generic_event_is_hardware(const struct generic_event *event)
 	return event->type != PERF_TYPE_SOFTWARE;
 }
 
-bool is_clock_event(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 const char no_counters_explanation[] =
 	"this machine has no hardware counters, like most virtual machines";

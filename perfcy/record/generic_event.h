@@ -22,7 +22,5 @@ const struct generic_event *generic_event_named(const char *name);
 const struct generic_event *generic_event_for(uint32_t type, uint64_t config);
 /* Whether the CPU's own PMU counts it. */
 bool generic_event_is_hardware(const struct generic_event *event);
-/* Whether it is cpu-clock or task-clock, which count nanoseconds. */
-bool is_clock_event(const struct perf_event_attr *attr);
 
 extern const char no_counters_explanation[];

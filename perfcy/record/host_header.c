@@ -3,7 +3,7 @@
 
 #include "code/kernel.h"
 #include "config.h"
-#include "record/event_list.h"
+#include "record/cpu_model.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -28,7 +28,7 @@ static void set_command_line(struct header *header, char *const *command_line)
 
 void header_describe_host(struct header *header, char *const *command_line)
 {
-	AUTO_FREE char *cpu_id = host_cpu_id();
+	AUTO_FREE char *cpu_id = pmu_cpu_id();
 	struct buffer *cpus = header_reset_feature(header, FEATURE_NRCPUS);
 	struct utsname system = { 0 };
 	struct build_id kernel;
@@ -48,28 +48,4 @@ void header_describe_host(struct header *header, char *const *command_line)
 		notes_set(&header->notes, NOTE_KERNEL, build_id_format(&kernel).text);
 		header_add_build_id(header, KERNEL_MAP_NAME, &kernel);
 	}
-}
-
-void seen_binaries_add(struct seen_binaries *seen, const char *path, const struct build_id *id)
-{
-	uint32_t index = string_table_intern(&seen->paths, path, strlen(path));
-
-	if (index == seen->ids.count)
-		VECTOR_PUSH(&seen->ids, *id);
-	else if (!build_id_equals(&seen->ids.items[index], id))
-		seen->ids.items[index].size = 0;
-}
-
-void seen_binaries_list(const struct seen_binaries *seen, struct header *header)
-{
-	for (size_t i = 0; i < seen->ids.count; i++)
-		if (seen->ids.items[i].size)
-			header_add_build_id(header, seen->paths.keys.items[i].text,
-					    &seen->ids.items[i]);
-}
-
-void seen_binaries_deinit(struct seen_binaries *seen)
-{
-	string_table_deinit(&seen->paths);
-	VECTOR_DEINIT(&seen->ids);
 }

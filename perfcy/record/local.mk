@@ -1,5 +1,6 @@
 perfcy_libperfcy_a_SOURCES += %D%/event_list.c %D%/event_list.h
-perfcy_libperfcy_a_SOURCES += %D%/event_name.c %D%/event_refusal.c %D%/host_cpu.c
+perfcy_libperfcy_a_SOURCES += %D%/event_name.c %D%/event_name.h
+perfcy_libperfcy_a_SOURCES += %D%/event_refusal.c %D%/event_refusal.h
 perfcy_libperfcy_a_SOURCES += %D%/event_resolve.c %D%/event_resolve.h
 perfcy_libperfcy_a_SOURCES += %D%/event_terms.c %D%/event_terms.h
 perfcy_libperfcy_a_SOURCES += %D%/generic_event.c %D%/generic_event.h
@@ -28,3 +29,5 @@ perfcy_libperfcy_a_SOURCES += %D%/jit_keeper.c %D%/jit_keeper.h
 perfcy_libperfcy_a_SOURCES += %D%/held_binaries.c %D%/held_binaries.h
 perfcy_libperfcy_a_SOURCES += %D%/orphans.c %D%/orphans.h
 perfcy_libperfcy_a_SOURCES += %D%/kept_file.c %D%/kept_file.h
+perfcy_libperfcy_a_SOURCES += %D%/seen_binaries.c %D%/seen_binaries.h
+perfcy_libperfcy_a_SOURCES += %D%/stop_signals.c %D%/stop_signals.h

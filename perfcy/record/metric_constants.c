@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/metric_constants.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
 
 #include <math.h>
 #include <perf/cpumap.h>
 #include <string.h>
-#include <time.h>
 
 static double number_in(const char *text)
 {
@@ -47,15 +47,13 @@ static double count_cpus(const char *list, const char *topology_file)
 static double time_stamp_frequency(void)
 {
 #ifdef __x86_64__
-	struct timespec start, end, pause = { .tv_nsec = 5000000 };
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &start);
+	int64_t start = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
 	uint64_t ticks = __builtin_ia32_rdtsc();
 
-	nanosleep(&pause, NULL);
-	clock_gettime(CLOCK_MONOTONIC_RAW, &end);
-	ticks = __builtin_ia32_rdtsc() - ticks;
-	return ticks / (end.tv_sec - start.tv_sec + (end.tv_nsec - start.tv_nsec) / 1e9);
+	nanosleep(&(struct timespec){ .tv_nsec = 5000000 }, NULL);
+	int64_t end = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
+
+	return 1e9 * (__builtin_ia32_rdtsc() - ticks) / (end - start);
 #else
 	return NAN;
 #endif

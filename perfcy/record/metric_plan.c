@@ -29,11 +29,6 @@ struct evaluation {
 	struct metric *metric;
 };
 
-static bool is_same_core(const char *first, const char *second)
-{
-	return strcmp(first ? first : "", second ? second : "") == 0;
-}
-
 static struct reading impossible(struct metric_plan *plan, struct error *error)
 {
 	const char *reason = arena_strdup(&plan->arena, error->message);
@@ -52,7 +47,7 @@ static struct metric *intern_metric(struct metric_plan *plan, size_t model,
 {
 	VECTOR_FOR_EACH (known, &plan->all) {
 		if (strcmp((*known)->name, row->name) == 0 &&
-		    is_same_core((*known)->core, core_of(row)) &&
+		    is_same_text((*known)->core, core_of(row)) &&
 		    strcmp((*known)->text, row->expression) == 0)
 			return *known;
 	}
@@ -82,7 +77,7 @@ static struct metric *find_reference(const struct evaluation *from, const char *
 	pmu_metrics_search(&search, from->metric->model, name);
 	while (pmu_metric_next(&search, &row)) {
 		if (core_of(&row) && from->metric->core &&
-		    !is_same_core(from->metric->core, row.pmu))
+		    !is_same_text(from->metric->core, row.pmu))
 			continue;
 		struct metric *metric = intern_metric(from->plan, from->metric->model, &row);
 
@@ -157,7 +152,7 @@ static const struct operand *intern_operand(struct metric_plan *plan, const char
 {
 	VECTOR_FOR_EACH (known, &plan->operands) {
 		if ((*known)->is_constant == is_constant && strcmp((*known)->name, name) == 0 &&
-		    is_same_core((*known)->core, core))
+		    is_same_text((*known)->core, core))
 			return *known;
 	}
 	struct operand *operand = ARENA_NEW(&plan->arena, struct operand);
@@ -199,7 +194,7 @@ static bool has_event(const struct evaluation *evaluation, const char *name)
 
 static bool is_cpu_id(const char *pattern)
 {
-	AUTO_FREE char *cpu_id = host_cpu_id();
+	AUTO_FREE char *cpu_id = pmu_cpu_id();
 
 	return cpu_id && cpu_id_matches(cpu_id, pattern);
 }
@@ -261,15 +256,6 @@ static struct reading evaluate(struct metric_plan *plan, struct metric *metric)
 	return metric->reading;
 }
 
-static bool is_for_this_machine(const struct pmu_set *pmus, const struct pmu_metric *row)
-{
-	VECTOR_FOR_EACH (pmu, &pmus->all) {
-		if (*row->compatible && table_row_fits(pmu, row->pmu, row->compatible))
-			return true;
-	}
-	return !*row->compatible;
-}
-
 /* Says whether there was one. */
 static bool show_metric(struct metric_plan *plan, size_t model, const char *name)
 {
@@ -278,7 +264,7 @@ static bool show_metric(struct metric_plan *plan, size_t model, const char *name
 	bool is_found = false;
 
 	for (pmu_metrics_search(&search, model, name); pmu_metric_next(&search, &row);) {
-		if (!is_for_this_machine(plan->events->pmus, &row))
+		if (!table_row_applies(plan->events->pmus, row.pmu, row.compatible))
 			continue;
 		struct metric *metric = intern_metric(plan, model, &row);
 

@@ -3,51 +3,20 @@
 
 #include "base/clock.h"
 #include "base/phase.h"
+#include "record/host_header.h"
 #include "record/process_facts.h"
 #include "record/process_files.h"
 #include "record/rotation.h"
 #include "record/running.h"
 #include "record/speed_probe.h"
+#include "record/stop_signals.h"
 
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
-#include <unistd.h>
 
 /* How much a recorder that is killed can lose. */
 #define FLUSH_MILLISECONDS 100
 /* Soon after a process starts or maps something, so that its files are caught while they last. */
 #define SHORTEST_WAIT_MILLISECONDS 10
-#define GRACE_MILLISECONDS 2000
-#define GRACE_STEP_MILLISECONDS 10
-
-static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
-static volatile sig_atomic_t stop_signal;
-static volatile sig_atomic_t was_sent_by_terminal;
-
-static void note_signal(int number, siginfo_t *info, void *context)
-{
-	if (number == SIGCHLD)
-		return;
-	was_sent_by_terminal = info->si_code == SI_KERNEL;
-	stop_signal = number;
-}
-
-/* After the fork, so that the command keeps the dispositions that we were given. */
-static void catch_signals(void)
-{
-	struct sigaction action = { .sa_sigaction = note_signal,
-				    .sa_flags = SA_SIGINFO | SA_RESTART };
-
-	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++) {
-		struct sigaction before;
-
-		sigaction(stop_signals[i], &action, &before);
-		if (stop_signals[i] == SIGHUP && before.sa_handler == SIG_IGN)
-			signal(SIGHUP, SIG_IGN); /* under nohup */
-	}
-	sigaction(SIGCHLD, &action, NULL);
-}
 
 static bool samples_the_command(const struct recorder *recorder)
 {
@@ -166,7 +135,7 @@ struct error *recorder_open(struct recorder *recorder)
 	if (samples_the_command(recorder))
 		recorder->target.waiting_child = recorder->launched_pid = recorder->child.pid;
 	orphan_watch_add(&recorder->orphans, recorder->child.pid);
-	catch_signals();
+	stop_signals_catch();
 	TRY(sampler_open(&recorder->sampler, &recorder->sampling, &recorder->target,
 			 &recorder->header, &recorder->warnings));
 	header_describe_host(&recorder->header, recorder->command_line);
@@ -246,7 +215,7 @@ static struct error *follow(struct recorder *recorder, struct speed_probe *probe
 {
 	bool has_changes = true;
 
-	for (int wait = 0; !stop_signal;) {
+	for (int wait = 0; !stop_signal_came();) {
 		wait = has_changes ? SHORTEST_WAIT_MILLISECONDS : MIN(2 * wait, FLUSH_MILLISECONDS);
 		sampler_wait(&recorder->sampler, wait);
 		TRY(move_records(recorder, &has_changes));
@@ -269,8 +238,8 @@ struct error *recorder_run(struct recorder *recorder)
 	/* Across the whole system the clock also counts idle CPUs, so it does not say where to
 	 * probe. */
 	bool follows_program = !recorder->omits_speed_probe && !recorder->target.is_whole_system;
-	struct speed_probe *probe =
-		speed_probe_start(&recorder->sampler, &recorder->header, recorder->delay, follows_program);
+	struct speed_probe *probe = speed_probe_start(&recorder->sampler, &recorder->header,
+						      recorder->delay, follows_program);
 	struct error *error = follow(recorder, probe);
 
 	speed_probe_stop(probe, &recorder->header.notes);
@@ -278,51 +247,9 @@ struct error *recorder_run(struct recorder *recorder)
 	return error ?: writer_update_notes(&recorder->writer, &recorder->header);
 }
 
-static bool ends_in_time(struct child *child)
-{
-	for (int waited = 0; waited < GRACE_MILLISECONDS; waited += GRACE_STEP_MILLISECONDS) {
-		if (child_wait(child, false))
-			return true;
-		poll(NULL, 0, GRACE_STEP_MILLISECONDS);
-	}
-	return false;
-}
-
-static void end_command(struct recorder *recorder)
-{
-	struct child *child = &recorder->child;
-	const char *program = child->program;
-
-	/* The terminal sends its signals to the command too. */
-	if (!was_sent_by_terminal)
-		kill(child->pid, stop_signal);
-	if (ends_in_time(child))
-		return;
-	kill(child->pid, SIGTERM);
-	if (ends_in_time(child))
-		return;
-	child_deinit(child);
-	warnings_add(&recorder->warnings, "%s did not end on SIGTERM, so it was killed", program);
-}
-
 void recorder_await_command(struct recorder *recorder)
 {
-	sigset_t waking;
-	sigset_t before;
-
-	sigemptyset(&waking);
-	sigaddset(&waking, SIGCHLD);
-	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-		sigaddset(&waking, stop_signals[i]);
-	sigprocmask(SIG_BLOCK, &waking, &before);
-	sigset_t open = before;
-
-	sigdelset(&open, SIGCHLD);
-	while (!child_wait(&recorder->child, false) && !stop_signal)
-		sigsuspend(&open);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	if (recorder->child.pid)
-		end_command(recorder);
+	stop_signals_await(&recorder->child, &recorder->warnings);
 	orphan_watch_deinit(&recorder->orphans);
 	jit_keeper_finish(&recorder->keeper);
 }

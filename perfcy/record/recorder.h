@@ -6,12 +6,11 @@
 #include "base/file.h"
 #include "code/jit_folder.h"
 #include "perfdata/writer.h"
-#include "record/host_header.h"
-#include "record/sampler.h"
-
 #include "record/held_binaries.h"
 #include "record/jit_keeper.h"
 #include "record/orphans.h"
+#include "record/sampler.h"
+#include "record/seen_binaries.h"
 #include <time.h>
 
 /* Set what is above the line and leave the rest zero. recorder_deinit() frees all of it. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/runtimes.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "record/erlang_probe.h"
@@ -8,7 +9,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 /* First, so that the user's own modules are not loaded before the restart and again after it. */
 static const char *turn_on_node(struct switch_maker *maker)
@@ -56,19 +56,10 @@ static const char *turn_on_php(struct switch_maker *maker)
 
 static enum runtime_id runtime_of_program(const char *program)
 {
-	struct span folders = span_of(strchr(program, '/') ? "." : getenv("PATH") ?: "");
+	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *real = find_program(program, &path) ? NULL : realpath(path, NULL);
 
-	while (folders.length) {
-		struct span folder = span_next_field(&folders, ':');
-		AUTO_FREE char *path =
-			program[0] == '/' ? xstrdup(program) :
-					    xasprintf("%.*s/%s", SPAN_ARGUMENTS(folder), program);
-		AUTO_FREE char *real = access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
-
-		if (real)
-			return runtime_of_file(real);
-	}
-	return RUNTIME_COUNT;
+	return real ? runtime_of_file(real) : RUNTIME_COUNT;
 }
 
 /*

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/sampler.h"
 
+#include "base/environment.h"
 #include "base/file.h"
+#include "record/event_refusal.h"
 #include "record/process_facts.h"
 #include "record/sampling_attr.h"
 
@@ -77,7 +79,7 @@ static struct error *list_threads(const struct target *target, struct perf_threa
 static struct perf_evlist *list_for(struct sampler *sampler, const char *cpus)
 {
 	VECTOR_FOR_EACH (set, &sampler->sets)
-		if (strcmp(set->cpus ?: "", cpus ?: "") == 0)
+		if (is_same_text(set->cpus, cpus))
 			return set->list;
 	return VECTOR_PUSH(&sampler->sets, (struct ring_set){ cpus, checked(perf_evlist__new()) })
 		->list;
@@ -206,17 +208,6 @@ static void add_to_header(const struct event_choice *choice, struct perf_evsel *
 	}
 }
 
-/* Each thread that is attached to needs a descriptor for each CPU and event. */
-static void allow_most_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 struct error *sampler_open(struct sampler *sampler, struct sampling *sampling,
 			   const struct target *target, struct header *header,
 			   struct warnings *warnings)
@@ -225,6 +216,7 @@ struct error *sampler_open(struct sampler *sampler, struct sampling *sampling,
 	uint32_t pages = first_ring_pages(sampling);
 
 	libperf_init(say_nothing);
+	/* Each thread that is attached to needs a descriptor for each CPU and event. */
 	allow_most_descriptors();
 	sampling_limit_frequency(sampling, warnings);
 	struct error *error = open_somehow(&opening, &pages);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/sampling_attr.h"
 
-#include "base/file.h"
-#include "base/text.h"
 #include "code/unwind.h"
+#include "record/event_name.h"
+#include "record/event_refusal.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,11 +18,9 @@
 
 void sampling_limit_frequency(struct sampling *sampling, struct warnings *warnings)
 {
-	AUTO_FREE char *text = read_small_file("/proc/sys/kernel/perf_event_max_sample_rate");
-	uint64_t most;
+	uint64_t most = most_samples_a_second();
 
-	if (sampling->period || !text || !span_to_u64(span_of(text), 10, &most) || !most ||
-	    sampling->frequency <= most)
+	if (sampling->period || !most || sampling->frequency <= most)
 		return;
 	warnings_add(warnings,
 		     "sampling at %" PRIu64
@@ -76,7 +74,7 @@ static void set_call_graph(struct perf_event_attr *attr, const struct sampling *
 static bool is_first_on_its_cpus(const struct event_choice *event, const struct event_list *list)
 {
 	for (const struct event_choice *other = list->events.items; other < event; other++)
-		if (!other->cpus || (event->cpus && strcmp(other->cpus, event->cpus) == 0))
+		if (!other->cpus || is_same_text(other->cpus, event->cpus))
 			return false;
 	return true;
 }
@@ -112,9 +110,8 @@ void sampling_attr_prepare(struct event_choice *event, const struct sampling *sa
 bool sampling_attr_relax(struct event_choice *event, int failure, bool *omits_kernel)
 {
 	struct perf_event_attr *attr = &event->attr;
-	bool is_forbidden = failure == EACCES || failure == EPERM;
 
-	if (is_forbidden && !event->has_privilege_modifier && !attr->exclude_kernel) {
+	if (is_denial(failure) && !event->has_privilege_modifier && !attr->exclude_kernel) {
 		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
 		*omits_kernel = true;
 	} else if (event->wants_most_precise && attr->precise_ip) {
@@ -133,9 +130,7 @@ char *sampling_attr_name(const struct event_choice *event)
 {
 	if (event->has_privilege_modifier || !event->attr.exclude_kernel)
 		return xstrdup(event->name);
-	bool has_modifiers = strchr(event->name, ':') || strchr(event->name, '/');
-
-	return xasprintf("%s%su", event->name, has_modifiers ? "" : ":");
+	return event_name_in_user_space(event->name);
 }
 
 double sampling_attr_frequency(const struct perf_event_attr *attr)

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "record/generic_event.h"
+#include "perfdata/header.h"
 #include "view/json.h"
 #include "view/paragraph.h"
 
@@ -138,7 +138,7 @@ static void add_remarks(struct buffer *line, const struct event_counts *counts,
 {
 	double number = row->reading.count.number;
 
-	if (row->event && is_clock_event(&row->event->attr) && counts->times.elapsed > 0)
+	if (row->event && attr_counts_time(&row->event->attr) && counts->times.elapsed > 0)
 		buffer_printf(line, "  %.2f CPUs busy",
 			      number / row->event->scale / 1e9 / counts->times.elapsed);
 	for (size_t i = 0; row->event && i < ARRAY_SIZE(ratios); i++) {

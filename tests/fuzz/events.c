@@ -6,6 +6,7 @@
 #include "fuzz.h"
 
 #include "record/event_list.h"
+#include "record/event_name.h"
 #include "record/metric_expression.h"
 #include "record/metric_plan.h"
 

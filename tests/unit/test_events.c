@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "pmu-tables/pmu_models.h"
 #include "record/counters.h"
+#include "record/event_name.h"
 #include "record/pmu.h"
 #include "tests/unit/test.h"
 

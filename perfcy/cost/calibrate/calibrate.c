@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cost/calibrate/calibrate.h"
 
+#include "base/clock.h"
 #include "cost/access.h"
 #include "cost/calibrate/core.h"
 #include "cost/cpus.h"
+#include "cost/host_cpu.h"
 #include "cost/lookup.h"
 
 #include <string.h>
-#include <time.h>
 
 void calibration_deinit(struct calibration *calibration)
 {
@@ -81,7 +82,7 @@ static void conclude(struct laboratory *laboratory, const struct experiment *exp
 
 static void assemble_table(struct calibration *calibration)
 {
-	AUTO_FREE char *id = cpu_id_of_host();
+	AUTO_FREE char *id = host_cpu_id();
 	AUTO_FREE char *measured = xasprintf("measured on %s", id ?: "an unknown CPU");
 	AUTO_FREE char *origin =
 		xasprintf("%s, else as %s", measured, cost_table_name(calibration->base));
@@ -95,7 +96,7 @@ static void assemble_table(struct calibration *calibration)
 
 static double known_width(const struct calibration *calibration)
 {
-	AUTO_FREE char *id = cpu_id_of_host();
+	AUTO_FREE char *id = host_cpu_id();
 	struct cpu_choice choice = cpu_by_id(architecture_of_host(), id);
 
 	if (!choice.is_exact || !text_starts_with(cost_table_name(calibration->base), choice.table))
@@ -103,26 +104,18 @@ static double known_width(const struct calibration *calibration)
 	return cost_table_parameters(calibration->base)->width;
 }
 
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 struct error *calibration_run(struct calibration *calibration)
 {
 	CLEANUP(laboratory_deinit)
 	struct laboratory laboratory = { calibration, stopwatch_create() };
-	double start = seconds_now();
+	int64_t start = monotonic_now();
 
 	calibration->progress(0);
 	plan(&laboratory);
 	if (!laboratory.experiments.count)
 		return error_usage("no form that can be measured has a mnemonic like '%s'",
 				   calibration->only ?: "*");
-	double left = calibration->seconds - (seconds_now() - start);
+	double left = calibration->seconds - (monotonic_now() - start) / 1e9;
 
 	TRY(stopwatch_run(laboratory.stopwatch, MAX(left, calibration->seconds / 2),
 			  calibration->progress));

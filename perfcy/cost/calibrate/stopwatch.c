@@ -11,6 +11,7 @@
  */
 #include "cost/calibrate/stopwatch.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 
 #include <errno.h>
@@ -19,7 +20,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #define BODY_BYTES 960 /* well inside every micro-op cache */
 #define MOST_SAMPLES 32
@@ -128,24 +128,16 @@ void stopwatch_destroy(struct stopwatch *stopwatch)
 	free(stopwatch);
 }
 
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
-
 /* A run must be long beside the clock's step and the cost of reading it. */
 static double choose_run_ns(void)
 {
 	int64_t step = INT64_MAX;
 
 	for (int i = 0; i < 20; i++) {
-		int64_t start = now_ns();
+		int64_t start = monotonic_now();
 		int64_t next;
 
-		while ((next = now_ns()) == start)
+		while ((next = monotonic_now()) == start)
 			continue;
 		step = MIN(step, next - start);
 	}
@@ -155,11 +147,11 @@ static double choose_run_ns(void)
 static double time_passes(const struct stopwatch *stopwatch, const struct kernel *kernel,
 			  uint64_t passes)
 {
-	int64_t start = now_ns();
+	int64_t start = monotonic_now();
 
 	host_run(stopwatch->mapping + kernel->offset, passes,
 		 stopwatch->memory + KERNEL_MEMORY_REACH, kernel->width);
-	return (double)(now_ns() - start);
+	return (double)(monotonic_now() - start);
 }
 
 static double least_time(const struct stopwatch *stopwatch, const struct kernel *kernel,
@@ -319,7 +311,7 @@ static void sample_all(struct stopwatch *stopwatch, int64_t start, int64_t end,
 
 	stopwatch->last = stopwatch->kernels.count;
 	/* It goes on when every kernel has enough, because a quieter spell may yet come. */
-	for (int64_t now; (now = now_ns()) < end;) {
+	for (int64_t now; (now = monotonic_now()) < end;) {
 		progress((double)(now - start) / (double)(end - start));
 		if (conditions.canary > stopwatch->quiet) {
 			conditions = check_conditions(stopwatch);
@@ -351,7 +343,7 @@ struct error *stopwatch_run(struct stopwatch *stopwatch, double seconds,
 {
 	struct sigaction catcher = { .sa_handler = leave_kernel };
 	struct sigaction saved[ARRAY_SIZE(fault_signals)];
-	int64_t start = now_ns();
+	int64_t start = monotonic_now();
 	int64_t end = start + (int64_t)(seconds * 1e9);
 
 	TRY(map_code(stopwatch));
@@ -362,7 +354,7 @@ struct error *stopwatch_run(struct stopwatch *stopwatch, double seconds,
 	for (size_t i = 0; i < ARRAY_SIZE(fault_signals); i++)
 		sigaction(fault_signals[i], &catcher, &saved[i]);
 	VECTOR_FOR_EACH (kernel, &stopwatch->kernels)
-		if (kernel < stopwatch->kernels.items + FIRST_KERNEL || now_ns() < end)
+		if (kernel < stopwatch->kernels.items + FIRST_KERNEL || monotonic_now() < end)
 			try_kernel(stopwatch, kernel);
 	for (size_t i = 0; i < ARRAY_SIZE(fault_signals); i++)
 		sigaction(fault_signals[i], &saved[i], NULL);

@@ -18,7 +18,6 @@ enum verdict {
 
 struct stopwatch *stopwatch_create(void);
 void stopwatch_destroy(struct stopwatch *stopwatch);
-DEFINE_POINTER_CLEANUP(struct stopwatch, stopwatch_destroy)
 
 /* Adds a kernel that repeats the code, which counts as so many units, and gives its number. */
 uint32_t stopwatch_add(struct stopwatch *stopwatch, const void *code, size_t size, unsigned units,

@@ -232,9 +232,8 @@ static Bool ask_for_prices(struct translation *translation)
 
 	if (!reply)
 		return False;
-	VG_(memcpy)
-	(&translation->reply, reply,
-	 (const char *)&reply->prices[translation->count] - (const char *)reply);
+	(void)VG_(memcpy)(&translation->reply, reply,
+			  (const char *)&reply->prices[translation->count] - (const char *)reply);
 	region->counter_count += reply->prices[translation->count - 1].is_repeated;
 	translation->start = reply->function_start;
 	translation->size = reply->function_size;

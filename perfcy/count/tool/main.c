@@ -135,8 +135,8 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
 static void need_gate(void)
 {
 	if (!instrument_with_gate)
-		VG_(discard_translations_safely)
-	(VKI_PAGE_SIZE, ~(SizeT)0 - VKI_PAGE_SIZE, "perfcy");
+		(void)VG_(discard_translations_safely)(VKI_PAGE_SIZE, ~(SizeT)0 - VKI_PAGE_SIZE,
+						       "perfcy");
 	instrument_with_gate = True;
 }
 

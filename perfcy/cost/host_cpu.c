@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* This machine's CPU id, in the form that perf gives it on each architecture. */
+#include "cost/host_cpu.h"
+
+#include "base/file.h"
 #include "base/text.h"
-#include "record/event_list.h"
-#include "record/pmu.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
 
-static char *read_cpu_id(void)
+char *host_cpu_id(void)
 {
 	unsigned vendor[3], highest, version, unused;
 
@@ -27,15 +27,17 @@ static char *read_cpu_id(void)
 	return xasprintf("%.12s,%u,%u,%u", (const char *)vendor, family, model, version & 15);
 }
 #elif defined(__aarch64__)
-static char *read_cpu_id(void)
+char *host_cpu_id(void)
 {
-	AUTO_FREE char *online = sysfs_read("devices/system/cpu/online");
-
-	return sysfs_read("devices/system/cpu/cpu%lu/regs/identification/midr_el1",
+	AUTO_FREE char *online = read_small_file("/sys/devices/system/cpu/online");
+	AUTO_FREE char *path =
+		xasprintf("/sys/devices/system/cpu/cpu%lu/regs/identification/midr_el1",
 			  online ? strtoul(online, NULL, 10) : 0);
+
+	return read_small_file(path);
 }
 #elif defined(__powerpc__)
-static char *read_cpu_id(void)
+char *host_cpu_id(void)
 {
 	unsigned long version;
 
@@ -62,7 +64,7 @@ static char *read_labelled(const char *path, const char *label)
 }
 
 /* RISC-V's. On any other machine the labels are missing. */
-static char *read_cpu_id(void)
+char *host_cpu_id(void)
 {
 	AUTO_FREE char *vendor = read_labelled("/proc/cpuinfo", "mvendorid");
 	AUTO_FREE char *design = read_labelled("/proc/cpuinfo", "marchid");
@@ -71,10 +73,3 @@ static char *read_cpu_id(void)
 	return vendor && design && version ? xasprintf("%s-%s-%s", vendor, design, version) : NULL;
 }
 #endif
-
-char *host_cpu_id(void)
-{
-	const char *given = getenv("PERF_CPUID");
-
-	return given && *given ? xstrdup(given) : read_cpu_id();
-}
