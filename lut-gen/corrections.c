@@ -111,6 +111,27 @@ static void use_adders(struct correction *correction)
 	}
 }
 
+/*
+ * LLVM gives Skylake's microcoded 64-bit division to every register of 16 bits and more, on Ice
+ * Lake too, and to no divisor in memory. Its row for bytes is that of the divider itself.
+ */
+static void choose_division(struct correction *correction)
+{
+	const char *operand = strchr(correction->key, ' ') + 1;
+	bool is_microcoded =
+		strtoul(operand + 1, NULL, 10) >= correction->recipe->microcoded_division;
+	AUTO_FREE char *like = xasprintf("%.*sr%d", (int)(operand - correction->key),
+					 correction->key, is_microcoded ? 64 : 8);
+	struct cost *cost = &correction->cost;
+	struct cost load;
+
+	if (strcmp(like, correction->key) == 0 || !sheet_get_cost(correction->model, like, cost))
+		return;
+	cost->source = SOURCE_RULE;
+	if (correction->operation->loads && sheet_get_cost(correction->model, "mov r64,m64", &load))
+		cost->latency += load.latency;
+}
+
 static void correct_x86(struct correction *correction)
 {
 	const struct recipe *recipe = correction->recipe;
@@ -135,6 +156,8 @@ static void correct_x86(struct correction *correction)
 		set_by_rule(cost, recipe->repeat_start, 100);
 	else if (key_matches("v*gather[dq]*", key))
 		spread_gather(correction);
+	else if (key_matches("div_* idiv_*", key) && recipe->microcoded_division)
+		choose_division(correction);
 	else if (key_matches("lea_*", key) && !recipe->counts_unfused)
 		use_adders(correction);
 	else if (correction->divider && key_matches("*div[sp][sd]_* *sqrt[sp][sd]_*", key) &&

@@ -5,6 +5,7 @@
  */
 #include "lut-gen/recipes.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define VECTOR_MOVES \
@@ -45,11 +46,11 @@
 #define ARM_FUSION "cmp cmn tst adds subs ands"
 
 const struct recipe recipes[] = {
-	{ INTEL("skylake", "SKL"), .eliminated = ALL_MOVES, .parameters = INTEL_PARAMETERS(4, 5) },
-	{ INTEL("skylake-avx512", "SKX"), .eliminated = ALL_MOVES,
+	{ INTEL("skylake", "SKL"), .eliminated = ALL_MOVES, .microcoded_division = 64,
 	  .parameters = INTEL_PARAMETERS(4, 5) },
-	/* A microcode update turned off the elimination of integer moves. */
-	{ INTEL("icelake-server", "ICX"), .eliminated = VECTOR_MOVES,
+	{ INTEL("skylake-avx512", "SKX"), .eliminated = ALL_MOVES, .microcoded_division = 64,
+	  .parameters = INTEL_PARAMETERS(4, 5) },
+	{ INTEL("icelake-server", "ICX"), .eliminated = ALL_MOVES, .microcoded_division = UINT_MAX,
 	  .parameters = INTEL_PARAMETERS(5, 5) },
 	{ INTEL("alderlake", "ADLP"), .eliminated = ALL_MOVES,
 	  .parameters = INTEL_PARAMETERS(6, 0) },

@@ -15,6 +15,8 @@ struct recipe {
 	const char
 		*eliminated; /* patterns of the moves that take no time, with '_' for the space */
 	bool counts_unfused; /* LLVM gives micro-ops as the ports see them, not the front end */
+	unsigned microcoded_division; /* its fewest bits, where LLVM has one row for all from 16 up
+				       */
 	double locked; /* cycles for an uncontended atomic update */
 	double repeat_start; /* cycles for a rep instruction that repeats no times */
 	struct cpu_parameters parameters; /* but for the load latencies, which come from the rows */

@@ -79,7 +79,7 @@ static void summarise(const struct calibration *calibration)
 {
 	CLEANUP(buffer_deinit) struct buffer path = { 0 };
 
-	say("measured %zu form%s and skipped %zu that this CPU lacks; the rest are as in %s",
+	say("measured %zu form%s and skipped %zu that this CPU lacks or refused; the rest are as in %s",
 	    calibration->measured_forms, plural(calibration->measured_forms),
 	    calibration->lacking_forms, cost_table_name(calibration->base));
 	if (calibration->was_shared)

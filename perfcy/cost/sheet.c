@@ -155,6 +155,30 @@ static void retime_loads(struct sheet *sheet, const struct sheet *measurements)
 	}
 }
 
+/* A divisor in memory cannot be timed, because the memory holds zeros. It costs a load more. */
+static void derive_divisions(struct sheet *sheet)
+{
+	static const char *const mnemonics[] = { "div", "idiv" };
+	struct cost cost;
+
+	for (size_t i = 0; i < ARRAY_SIZE(mnemonics); i++)
+		for (unsigned bits = 8; bits <= 64; bits *= 2) {
+			AUTO_FREE char *by_register = xasprintf("%s r%u", mnemonics[i], bits);
+			AUTO_FREE char *by_memory = xasprintf("%s m%u", mnemonics[i], bits);
+			struct cost old;
+
+			if (!sheet_get_cost(sheet, by_register, &cost) ||
+			    !source_is_measured(cost.source) ||
+			    !sheet_get_cost(sheet, by_memory, &old) ||
+			    source_is_measured(old.source))
+				continue;
+			cost.bypass = cost.latency;
+			cost.latency += number_in(sheet, "@load", 0);
+			cost.source = SOURCE_RULE;
+			sheet_set_cost(sheet, by_memory, &cost);
+		}
+}
+
 void sheet_apply_measurements(struct sheet *sheet, const struct sheet *measurements)
 {
 	retime_loads(sheet, measurements);
@@ -180,4 +204,5 @@ void sheet_apply_measurements(struct sheet *sheet, const struct sheet *measureme
 				       MAX(number_in(sheet, "@width", 0), 100) / 100.0);
 		sheet_set_cost(sheet, key, &cost);
 	}
+	derive_divisions(sheet);
 }

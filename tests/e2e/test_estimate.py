@@ -103,3 +103,8 @@ def test_calibrate_measures_rather_than_copies_its_base():
 def test_calibrate_fails_before_the_wait_if_it_cannot_save():
     result = perfcy("calibrate", "-o", "missing/host.lut", status=1)
     assert "missing/host.lut" in result.stderr and "measuring" not in result.stderr
+
+
+def test_calibrate_refuses_x87_before_it_draws_its_bar():
+    said = perfcy("calibrate", "--only", "fimul", status=2).stderr
+    assert said.startswith("perfcy: no form that can be measured")

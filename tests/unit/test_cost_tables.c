@@ -34,7 +34,10 @@ static const struct {
 	{ "skylake", "imul r64,r64", 100, 300, SOURCE_LLVM },
 	{ "skylake", "mov r64,m64", 50, 500, SOURCE_LLVM },
 	{ "skylakex", "vfmadd231ps y,y,y", 50, 400, SOURCE_LLVM },
-	{ "icelakex", "popcnt r64,r64", 100, 300, SOURCE_LLVM },
+	{ "icelakex", "popcnt r64,r64", 100, 300, SOURCE_CALIBRATED },
+	{ "icelakex", "vpshufb z,z,z", 100, 100, SOURCE_CALIBRATED },
+	{ "icelakex", "div r64", 1000, 1800, SOURCE_CALIBRATED },
+	{ "icelakex", "idiv m64", 1000, 2300, SOURCE_RULE },
 	{ "alderlake", "add r64,r64", 20, 100, SOURCE_LLVM },
 	{ "alderlake", "xor r32,=", 17, 0, SOURCE_RULE },
 	{ "sapphirerapids", "vmulpd y,y,y", 50, 400, SOURCE_LLVM },
@@ -62,6 +65,23 @@ TEST_EACH(well_known_rows_have_their_published_figures, ARRAY_SIZE(published))
 	ck_assert_uint_eq(cost->cy, published[_i].cy);
 	ck_assert_uint_eq(cost->latency, published[_i].latency);
 	ck_assert_int_eq(cost->source, published[_i].source);
+}
+
+/* No x86-64 core since 2015 takes 35 cycles over 32 bits, nor less over a divisor in memory. */
+TEST(divisions_cost_what_their_width_does)
+{
+	for (size_t i = 0; i < cost_rows_table_count(); i++) {
+		CLEANUP(cost_table_destroy_at) struct cost_table *table = NULL;
+
+		if (strcmp(cost_rows_table_architecture(i), "x86") != 0)
+			continue;
+		assert_succeeds(cost_table_open(cost_rows_table_name(i), NULL, &table));
+		ck_assert_uint_lt(find(table, "div r32")->latency, 3500);
+		ck_assert_uint_lt(find(table, "idiv r32")->latency, 3500);
+		ck_assert_uint_ge(find(table, "div m64")->latency, find(table, "div r64")->latency);
+		ck_assert_uint_ge(find(table, "idiv m64")->latency,
+				  find(table, "idiv r64")->latency);
+	}
 }
 
 /* Adds the committed examples, each of which must still decode to its key. */

@@ -66,7 +66,9 @@ static const struct {
 	/* imul rax, rbx; mov rbx, rax; mov rax, rbx; jmp start */
 	{ "skylake", "480fafc34889c34889d8ebf4", 3, BOUND_LATENCY, "***." },
 	/* imul rax, rcx; mov rbx, rax; mov rax, rbx; jmp start */
-	{ "icelake", "480fafc14889c34889d8ebf4", 5, BOUND_LATENCY, "***." },
+	{ "icelakex", "480fafc14889c34889d8ebf4", 3, BOUND_LATENCY, "***." },
+	/* imul rax, rcx; mov bx, ax; mov ax, bx; jmp start */
+	{ "icelakex", "480fafc16689c36689d8ebf4", 5, BOUND_LATENCY, "***." },
 	/* mov rax, [rdi]; imul rax, rbx; mov [rdi], rax; jmp start */
 	{ "skylake", "488b07480fafc3488907ebf4", 8, BOUND_LATENCY, "***." },
 	/* mov rax, [rdi]; imul rax, rbx; mov [rdi+16], rax; add rdi, 8; jmp start */

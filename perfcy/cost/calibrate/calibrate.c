@@ -110,11 +110,11 @@ struct error *calibration_run(struct calibration *calibration)
 	struct laboratory laboratory = { calibration, stopwatch_create() };
 	int64_t start = monotonic_now();
 
-	calibration->progress(0);
 	plan(&laboratory);
 	if (!laboratory.experiments.count)
 		return error_usage("no form that can be measured has a mnemonic like '%s'",
 				   calibration->only ?: "*");
+	calibration->progress(0);
 	double left = calibration->seconds - (monotonic_now() - start) / 1e9;
 
 	TRY(stopwatch_run(laboratory.stopwatch, MAX(left, calibration->seconds / 2),

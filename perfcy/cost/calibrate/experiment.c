@@ -153,6 +153,9 @@ static bool prepare(struct plan *plan, const struct form *form)
 	    matches_any(host->unrunnable, mnemonic) ||
 	    matches_any("*sys* *[!a-z]mm* *=* *! *\\],[ix] xchg*m* bt*m*r*", form->key))
 		return false;
+	/* A run of 16-bit immediates would time Intel's decoder, which stalls on each. */
+	if (matches_any("*r16,i", form->key))
+		return false;
 	if (operation->loads || operation->stores)
 		host_set_address(&plan->example, 0);
 	assign_fields(plan);

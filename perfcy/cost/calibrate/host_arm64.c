@@ -130,6 +130,11 @@ bool host_add_breaker(struct buffer *code, const struct register_list *hidden)
 	return false;
 }
 
+bool host_add_heavy(struct buffer *code, enum vector_width width)
+{
+	return false;
+}
+
 void host_close_loop(struct buffer *code)
 {
 	buffer_add_u32(code, 0xd10006b5); /* sub x21, x21, 1 */

@@ -37,7 +37,8 @@ __asm__(".pushsection .text\n"
 	".size host_run, . - host_run\n.popsection");
 
 DEFINE_SNIPPET(reference, "imul %rbx, %rbx");
-DEFINE_SNIPPET(nop, "nop");
+/* A run of one-byte nops overflows Intel's micro-op cache, and is decoded only four a cycle. */
+DEFINE_SNIPPET(nop, "nopl (%rax)");
 DEFINE_SNIPPET(mix, "add %rcx, %rbx; add %rcx, %rbp; mov (%rsi), %r8; movaps %xmm1, %xmm3\n"
 		    "add %rcx, %rdi; xor %r9d, %r9d; mov 8(%rsi), %r10; paddd %xmm1, %xmm4");
 /* The memory holds zeros, so the address does not change. Adding them to rsi takes a cycle. */
@@ -72,7 +73,7 @@ static const struct host x86 = {
 	.reference_cycles = 3,
 	.runnable =
 		"add adc sub sbb and or xor cmp test inc dec neg not mov movabs movbe mov[sz]x* "
-		"lea xchg xadd s[ah][lr] r[oc][lr] sh[lr]d *mul div idiv mulx ad[co]x bt bt[crs] "
+		"lea xchg xadd s[ah][lr] r[oc][lr] sh[lr]d mul imul div idiv mulx ad[co]x bt bt[crs] "
 		"bs[fr] bswap popcnt [lt]zcnt andn bextr bls* bzhi pdep pext rorx s[ah][lr]x "
 		"crc32 cmov* set* cdq cdqe cqo cwde k* prefetcht? prefetchnta",
 	.unrunnable = "*gather* *scatter* *movnt* *maskmovdqu *pcmp[ei]str* v4f* vp4*",
@@ -219,6 +220,15 @@ bool host_add_breaker(struct buffer *code, const struct register_list *hidden)
 	buffer_add(code, "\xb8\x07\xca\x9a\x3b", 5); /* mov eax, 1000000007 */
 	if (register_list_has(hidden, RDX))
 		buffer_add(code, "\x31\xd2", 2); /* xor edx, edx */
+	return true;
+}
+
+bool host_add_heavy(struct buffer *code, enum vector_width width)
+{
+	if (width == VECTORS_512)
+		buffer_add(code, "\x62\xf1\xed\x48\x59\xd9", 6); /* vmulpd zmm3, zmm2, zmm1 */
+	else
+		buffer_add(code, "\xc5\xed\x59\xd9", 4); /* vmulpd ymm3, ymm2, ymm1 */
 	return true;
 }
 

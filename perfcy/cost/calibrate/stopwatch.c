@@ -30,12 +30,14 @@
 #define QUIET_SHARE 0.04 /* of the checks, at least, count as quiet */
 #define LENIENT_MARGIN 1.3 /* more, for code that leaves most of the core idle anyway */
 #define KERNELS_PER_CHECK 4
+#define WARM_UP_NS 500000
+#define STAYS_WARM_NS 400000
 /* The canaries' cycles are counted in bins of 1%, from 1/4 up. */
 #define CANARY_BINS 600
 #define CANARY_STEP 1.01
 #define CANARY_LEAST 0.25
 
-enum { REFERENCE, WIDE_CANARY, HUNGRY_CANARY, FIRST_KERNEL };
+enum { REFERENCE, WIDE_CANARY, HUNGRY_CANARY, HEAVY_512, HEAVY_256, FIRST_KERNEL };
 
 struct sample {
 	float cycles;
@@ -59,6 +61,7 @@ struct stopwatch {
 	double run_ns; /* for n passes */
 	uint32_t canary_counts[CANARY_BINS];
 	uint32_t canary_total;
+	int64_t last_warmed;
 	size_t last; /* the kernel that was offered a sample last */
 	double quiet; /* the most that the canaries take at the best of times */
 };
@@ -98,6 +101,17 @@ uint32_t stopwatch_add_loop(struct stopwatch *stopwatch, const void *code, size_
 			  (struct kernel){ .offset = offset, .units = 1 });
 }
 
+/* Where the host has none, one that is never run holds its number. */
+static void add_heavy(struct stopwatch *stopwatch, enum vector_width width)
+{
+	CLEANUP(buffer_deinit) struct buffer code = { 0 };
+
+	if (host_add_heavy(&code, width))
+		stopwatch_add(stopwatch, code.data, code.size, 1, width);
+	else
+		VECTOR_PUSH(&stopwatch->kernels, (struct kernel){ .faults = true });
+}
+
 struct stopwatch *stopwatch_create(void)
 {
 	struct stopwatch *stopwatch = xcalloc(1, sizeof(*stopwatch));
@@ -112,6 +126,8 @@ struct stopwatch *stopwatch_create(void)
 		      host->reference_cycles, VECTORS_NARROW);
 	stopwatch_add(stopwatch, nop->start, nop->end - nop->start, 1, VECTORS_NARROW);
 	stopwatch_add_loop(stopwatch, hungry->start, hungry->end - hungry->start, 0);
+	add_heavy(stopwatch, VECTORS_512);
+	add_heavy(stopwatch, VECTORS_256);
 	stopwatch->quiet = INFINITY;
 	return stopwatch;
 }
@@ -273,6 +289,26 @@ static void keep_sample(struct kernel *kernel, struct sample sample)
 		*worst = sample;
 }
 
+/*
+ * When heavier vector code begins, an Intel core runs all such code at a fifth of its rate until
+ * the voltage has risen, which takes as long as dozens of samples. The canaries do not feel that,
+ * so the heaviest code that the CPU has is run often enough to keep the voltage up.
+ */
+static void keep_vectors_warm(struct stopwatch *stopwatch)
+{
+	const struct kernel *kernels = stopwatch->kernels.items;
+	const struct kernel *heavy = &kernels[kernels[HEAVY_512].faults ? HEAVY_256 : HEAVY_512];
+	int64_t start = monotonic_now();
+	int64_t end = start + (start - stopwatch->last_warmed > STAYS_WARM_NS ? WARM_UP_NS : 0);
+
+	if (heavy->faults)
+		return;
+	do {
+		time_passes(stopwatch, heavy, heavy->passes);
+		stopwatch->last_warmed = monotonic_now();
+	} while (stopwatch->last_warmed < end);
+}
+
 /* Samples the next few kernels that want it, and says whether there were any. */
 static bool sample_some(struct stopwatch *stopwatch, struct conditions *conditions)
 {
@@ -289,6 +325,8 @@ static bool sample_some(struct stopwatch *stopwatch, struct conditions *conditio
 		count += wants_sample(stopwatch, chosen[count]);
 	}
 	for (size_t i = 0; i < count; i++) {
+		if (chosen[i]->width != VECTORS_NARROW)
+			keep_vectors_warm(stopwatch);
 		clear_memory(stopwatch, 1024);
 		unit_ns[i] = time_unit(stopwatch, chosen[i]);
 	}
@@ -354,7 +392,8 @@ struct error *stopwatch_run(struct stopwatch *stopwatch, double seconds,
 	for (size_t i = 0; i < ARRAY_SIZE(fault_signals); i++)
 		sigaction(fault_signals[i], &catcher, &saved[i]);
 	VECTOR_FOR_EACH (kernel, &stopwatch->kernels)
-		if (kernel < stopwatch->kernels.items + FIRST_KERNEL || monotonic_now() < end)
+		if (!kernel->faults &&
+		    (kernel < stopwatch->kernels.items + FIRST_KERNEL || monotonic_now() < end))
 			try_kernel(stopwatch, kernel);
 	for (size_t i = 0; i < ARRAY_SIZE(fault_signals); i++)
 		sigaction(fault_signals[i], &saved[i], NULL);
