@@ -5,6 +5,7 @@
 #include "cmd/host_table.h"
 #include "cmd/messages.h"
 #include "code/unwind.h"
+#include "record/event_refusal.h"
 #include "record/recorder.h"
 #include "record/runtime_switches.h"
 #include "record/sampling_attr.h"
@@ -49,7 +50,10 @@ static struct error *parse_positive(struct span text, uint64_t most, uint64_t *v
 
 static struct error *parse_frequency(const char *text)
 {
-	return parse_positive(span_of(text), 1000000000, &recorder.sampling.frequency);
+	if (strcmp(text, "max") != 0)
+		return parse_positive(span_of(text), 1000000000, &recorder.sampling.frequency);
+	recorder.sampling.frequency = most_samples_a_second() ?: DEFAULT_FREQUENCY;
+	return NULL;
 }
 
 static struct error *parse_period(const char *text)
@@ -81,11 +85,11 @@ static struct error *parse_pids(const char *text)
 
 static struct error *parse_call_graph(const char *text)
 {
-	struct span rest = span_of(text ?: "fp");
+	struct span rest = span_of(text);
 	struct span method = span_next_field(&rest, ',');
 	uint64_t bytes = DEFAULT_STACK_BYTES;
 
-	names_call_graph = text;
+	names_call_graph = true;
 	recorder.sampling.call_graph = CALL_GRAPH_FRAME_POINTER;
 	if (span_equals(method, "fp") && !rest.length)
 		return NULL;
@@ -100,6 +104,14 @@ static struct error *parse_call_graph(const char *text)
 	return NULL;
 }
 
+/* As in perf, -g leaves alone the way that --call-graph gave. */
+static struct error *ask_for_call_graph(const char *unused)
+{
+	if (!names_call_graph)
+		recorder.sampling.call_graph = CALL_GRAPH_FRAME_POINTER;
+	return NULL;
+}
+
 static void offer_methods(struct completion *completion)
 {
 	completion_add_each(completion, "fp|dwarf");
@@ -109,9 +121,9 @@ static const struct flag flags[] = {
 	{ "output", 'o', "FILE", "write FILE and FILE.jit/ (default: perf.data)",
 	  .text = &recorder.path },
 	{ "event", 'e', "EVENTS", "what to sample; see 'perfcy list'", .parse = parse_events },
-	{ "freq", 'F', "HZ", "samples a second (default: 999)", .parse = parse_frequency },
+	{ "freq", 'F', "HZ", "samples a second, or max (default: 999)", .parse = parse_frequency },
 	{ "count", 'c', "N", "a sample every N events instead", .parse = parse_period },
-	{ NULL, 'g', NULL, "record call stacks by frame pointer", .parse = parse_call_graph },
+	{ NULL, 'g', NULL, "record call stacks by frame pointer", .parse = ask_for_call_graph },
 	{ "call-graph", 0, "HOW", "fp, or dwarf[,BYTES] to unwind a copy of the stack",
 	  .parse = parse_call_graph, .offer = offer_methods },
 	{ "block-cycles", 'b', NULL, "add estimates for 'perf report --sort cycles'",

@@ -42,12 +42,14 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-/* After the fork, so that the command inherits neither. */
+/* After the fork, so that the command inherits none of it. */
 static void prepare_to_wait(void)
 {
 	/* The terminal sends these to the command too, and its counts are still wanted. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGQUIT, SIG_IGN);
+	/* If it were ignored, as some callers leave it, the exit status would be lost. */
+	signal(SIGCHLD, SIG_DFL);
 	/* With -a there is a descriptor for each event on each CPU. */
 	allow_most_descriptors();
 }

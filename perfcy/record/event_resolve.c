@@ -308,6 +308,9 @@ static struct error *add_absent(struct event_list *list, const char *head, struc
 
 	if (find_in_tables(list, NULL, head, &search, &event))
 		return add_without_pmu(list, event.pmu);
+	/* Such as Intel's top-down events, which only the kernel's description of the core has. */
+	if (list->is_for_metric && !terms.text && !list->pmus->core_count)
+		return add_without_pmu(list, "");
 	if (!terms.text || strchr(head, '.'))
 		return unknown_event(list, head);
 	if (list->is_for_metric || strcmp(head, "cpu") == 0 || strcmp(head, "cpu_core") == 0 ||

@@ -64,6 +64,16 @@ static void *checked(void *made)
 	return made;
 }
 
+/* A process may be given twice, or by two of its threads. */
+static void drop_repeats(struct pid_list *threads)
+{
+	CLEANUP(pair_table_deinit) struct pair_table seen = { 0 };
+
+	VECTOR_FOR_EACH (tid, &threads->pids)
+		threads->pids.items[pair_table_intern(&seen, *tid, 0)] = *tid;
+	threads->pids.count = seen.count;
+}
+
 static struct error *list_threads(const struct target *target, struct perf_thread_map **map)
 {
 	CLEANUP(pid_list_deinit) struct pid_list threads = { 0 };
@@ -72,6 +82,7 @@ static struct error *list_threads(const struct target *target, struct perf_threa
 		VECTOR_PUSH(&threads.pids, target->is_whole_system ? -1 : target->waiting_child);
 	VECTOR_FOR_EACH (pid, &target->processes)
 		TRY(running_threads(*pid, &threads));
+	drop_repeats(&threads);
 	*map = checked(perf_thread_map__new_array(threads.pids.count, threads.pids.items));
 	return NULL;
 }

@@ -124,7 +124,8 @@ static void probe_clock_rate(struct speed_probe *probe, double weight)
 	if (!probe->trials)
 		return;
 	/* Of two middle ones the cheaper, since a disturbance only ever adds to a cost. */
-	double share = probe->sample_costs[(probe->trials - 1) / 2] / SECOND * probe->interrupt_rate;
+	double share =
+		probe->sample_costs[(probe->trials - 1) / 2] / SECOND * probe->interrupt_rate;
 
 	probe->hertz = probe->rates / probe->rate_weights * (1 - fmin(share, MOST_SAMPLING_SHARE));
 }

@@ -65,6 +65,40 @@ def test_the_rate_is_about_a_kilohertz_unless_asked(program, flags, expected):
     assert 0.6 * expected < samples() < 1.6 * expected
 
 
+def test_the_highest_rate_is_the_kernels():
+    most = Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text().strip()
+    assert f" at {most} Hz" in perfcy("record", "-e", "cpu-clock", "-F", "max", "true").stderr
+
+
+def test_g_keeps_the_way_that_call_graph_gave(perf):
+    perfcy("record", "--call-graph", "dwarf", "-g", "true")
+    assert "STACK_USER" in run(perf, "evlist", "-v").stdout
+
+
+def test_a_process_given_twice_is_sampled_once(program):
+    with start(program, "plain", 100000) as running:
+        try:
+            perfcy("record", "-e", "cpu-clock", "-p", f"{running.pid},{running.pid},{running.pid}", "sleep", 0.2)
+        finally:
+            running.kill()
+    ids = re.search(r"id = \{([^}]*)\}", run(stock_perf("6.1"), "report", "--header-only").stdout)[1]
+    assert len(ids.split(",")) == os.sysconf("SC_NPROCESSORS_ONLN")
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-speed-probe",)])
+def test_the_clock_rate_is_in_the_file_before_the_recording_ends(program, flags):
+    def hertz():
+        return int(re.search(rb"hertz=(\d+)", Path("perf.data").read_bytes())[1])
+
+    with start(PERFCY, "record", "-e", "cpu-clock", *flags, program, "plain", 100000) as recorder:
+        try:
+            wait_for_samples(400)
+            assert 2e8 < hertz() < 7e9
+        finally:
+            recorder.terminate()
+            recorder.communicate(timeout=60)
+
+
 def test_it_follows_threads(program):
     perfcy("record", program, "thread")
     assert near(shares("comm")["second"], 25)

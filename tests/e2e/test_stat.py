@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -45,6 +46,15 @@ def test_the_exit_status_is_the_commands():
     assert "task-clock" in perfcy("stat", "sh", "-c", "exit 7", status=7).stdout
     assert "Killed" in perfcy("stat", "sh", "-c", "kill -KILL $$", status=137).stderr
     assert "cannot run no-such-program" in perfcy("stat", "no-such-program", status=127).stderr
+
+
+def test_the_exit_status_survives_a_caller_that_ignores_its_children():
+    perfcy("stat", "sh", "-c", "exit 7", status=7, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+
+
+def test_without_counters_that_is_why_top_down_metrics_are_missing():
+    rows = stat("-M", "TopdownL1", "true", env=describe_machine("GenuineIntel-6-6A-6", {}))
+    assert "tma_retiring" in rows and all("no hardware counters" in row["reason"] for row in rows.values())
 
 
 def test_an_output_file_keeps_the_counts_apart_from_the_commands_output():
