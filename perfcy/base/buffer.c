@@ -5,28 +5,18 @@
 
 #include <string.h>
 
-static char *make_room(struct buffer *buffer, size_t size)
+void buffer_grow(struct buffer *buffer, size_t size)
 {
 	size_t wanted;
 
 	if (__builtin_add_overflow(buffer->size + 1, size, &wanted))
 		memory_exhausted();
-	if (!buffer->data || wanted > buffer->capacity)
-		buffer->data = vector_grow(buffer->data, &buffer->capacity, MAX(wanted, 64), 1);
-	buffer->size += size;
-	buffer->data[buffer->size] = 0;
-	return buffer->data + buffer->size - size;
+	buffer->data = vector_grow(buffer->data, &buffer->capacity, MAX(wanted, 64), 1);
 }
 
 void *buffer_extend(struct buffer *buffer, size_t size)
 {
-	return memset(make_room(buffer, size), 0, size);
-}
-
-void buffer_add(struct buffer *buffer, const void *data, size_t size)
-{
-	if (size)
-		memcpy(make_room(buffer, size), data, size);
+	return memset(buffer_make_room(buffer, size), 0, size);
 }
 
 void buffer_add_text(struct buffer *buffer, const char *text)
@@ -42,26 +32,6 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	AUTO_FREE char *text = xvasprintf(format, arguments);
 	va_end(arguments);
 	buffer_add_text(buffer, text);
-}
-
-void buffer_add_u8(struct buffer *buffer, uint8_t value)
-{
-	buffer_add(buffer, &value, sizeof(value));
-}
-
-void buffer_add_u16(struct buffer *buffer, uint16_t value)
-{
-	buffer_add(buffer, &value, sizeof(value));
-}
-
-void buffer_add_u32(struct buffer *buffer, uint32_t value)
-{
-	buffer_add(buffer, &value, sizeof(value));
-}
-
-void buffer_add_u64(struct buffer *buffer, uint64_t value)
-{
-	buffer_add(buffer, &value, sizeof(value));
 }
 
 void buffer_align(struct buffer *buffer, size_t alignment)

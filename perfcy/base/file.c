@@ -217,7 +217,10 @@ char *path_absolute(const char *path)
 
 char *path_join(const char *folder, const char *name)
 {
-	return xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+	char *path = xmalloc(strlen(folder) + strlen(name) + 2);
+
+	stpcpy(stpcpy(stpcpy(path, folder), text_ends_with(folder, "/") ? "" : "/"), name);
+	return path;
 }
 
 bool path_is_regular_file(const char *path)

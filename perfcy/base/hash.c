@@ -31,44 +31,34 @@ static size_t next_mask(size_t mask)
 	return mask ? mask * 2 + 1 : FIRST_SLOT_COUNT - 1;
 }
 
-static inline struct pair_slot *pair_slot_for(const struct pair_table *table, uint64_t first,
-					      uint32_t second)
-{
-	for (size_t at = hash_pair(first, second);; at++) {
-		struct pair_slot *slot = &table->slots[at & table->mask];
-
-		if (!slot->index_plus_one || (slot->first == first && slot->second == second))
-			return slot;
-	}
-}
-
 static void pair_table_grow(struct pair_table *table)
 {
 	struct pair_table old = *table;
 
 	table->mask = next_mask(old.mask);
-	table->slots = xcalloc(table->mask + 1, sizeof(*table->slots));
+	table->slots = xcalloc_dense(table->mask + 1, sizeof(*table->slots));
 	for (size_t i = 0; old.slots && i <= old.mask; i++)
 		if (old.slots[i].index_plus_one)
-			*pair_slot_for(table, old.slots[i].first, old.slots[i].second) =
+			*pair_table_slot(table, old.slots[i].first, old.slots[i].second) =
 				old.slots[i];
 	free(old.slots);
-}
-
-uint32_t pair_table_find(const struct pair_table *table, uint64_t first, uint32_t second)
-{
-	return table->slots ? pair_slot_for(table, first, second)->index_plus_one - 1 : NO_INDEX;
 }
 
 uint32_t pair_table_intern(struct pair_table *table, uint64_t first, uint32_t second)
 {
 	if (is_crowded(table->count, table->mask))
 		pair_table_grow(table);
-	struct pair_slot *slot = pair_slot_for(table, first, second);
+	struct pair_slot *slot = pair_table_slot(table, first, second);
 
 	if (!slot->index_plus_one)
 		*slot = (struct pair_slot){ first, second, ++table->count };
 	return slot->index_plus_one - 1;
+}
+
+void pair_table_set(struct pair_table *table, uint64_t first, uint32_t second, uint32_t index)
+{
+	pair_table_intern(table, first, second);
+	pair_table_slot(table, first, second)->index_plus_one = index + 1;
 }
 
 void pair_table_deinit(struct pair_table *table)
@@ -96,7 +86,7 @@ static void string_table_grow(struct string_table *table)
 {
 	free(table->slots);
 	table->mask = next_mask(table->mask);
-	table->slots = xcalloc(table->mask + 1, sizeof(*table->slots));
+	table->slots = xcalloc_dense(table->mask + 1, sizeof(*table->slots));
 	for (size_t i = 0; i < table->keys.count; i++) {
 		const struct string_key *key = &table->keys.items[i];
 

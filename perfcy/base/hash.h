@@ -34,10 +34,36 @@ struct pair_table {
 	uint32_t count;
 };
 
+/* Where the key is, or would go. The table must have slots. */
+static inline struct pair_slot *pair_table_slot(const struct pair_table *table, uint64_t first,
+						uint32_t second)
+{
+	for (size_t at = hash_pair(first, second);; at++) {
+		struct pair_slot *slot = &table->slots[at & table->mask];
+
+		if (!slot->index_plus_one || (slot->first == first && slot->second == second))
+			return slot;
+	}
+}
+
 /* The key's index, or NO_INDEX. */
-uint32_t pair_table_find(const struct pair_table *table, uint64_t first, uint32_t second);
+static inline uint32_t pair_table_find(const struct pair_table *table, uint64_t first,
+				       uint32_t second)
+{
+	return table->slots ? pair_table_slot(table, first, second)->index_plus_one - 1 : NO_INDEX;
+}
+
+static inline void pair_table_prefetch(const struct pair_table *table, uint64_t first,
+				       uint32_t second)
+{
+	if (table->slots)
+		prefetch(&table->slots[hash_pair(first, second) & table->mask]);
+}
+
 /* The key's index. A new key gets the table's count before the call. */
 uint32_t pair_table_intern(struct pair_table *table, uint64_t first, uint32_t second);
+/* For a table whose user chooses the indices, and so does not intern. */
+void pair_table_set(struct pair_table *table, uint64_t first, uint32_t second, uint32_t index);
 void pair_table_deinit(struct pair_table *table);
 
 /* Keys of any bytes. The table keeps a copy of each, aligned and with a NUL after it. */

@@ -1,3 +1,4 @@
+perfcy_libperfcy_a_SOURCES += %D%/absent_files.c %D%/absent_files.h
 perfcy_libperfcy_a_SOURCES += %D%/architecture.c %D%/architecture.h
 perfcy_libperfcy_a_SOURCES += %D%/arena.c %D%/arena.h
 perfcy_libperfcy_a_SOURCES += %D%/buffer.c %D%/buffer.h
@@ -15,6 +16,7 @@ perfcy_libperfcy_a_SOURCES += %D%/letter_case.h
 perfcy_libperfcy_a_SOURCES += %D%/memory.c %D%/memory.h
 perfcy_libperfcy_a_SOURCES += %D%/path_list.c %D%/path_list.h
 perfcy_libperfcy_a_SOURCES += %D%/phase.h
+perfcy_libperfcy_a_SOURCES += %D%/sort.c %D%/sort.h
 perfcy_libperfcy_a_SOURCES += %D%/text.c %D%/text.h
 perfcy_libperfcy_a_SOURCES += %D%/vector.c %D%/vector.h
 

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE (2 << 20)
 
 static void (*exhaustion_handler)(void);
 
@@ -41,6 +44,20 @@ void *xcalloc(size_t count, size_t size)
 	return checked(calloc(count ? count : 1, size));
 }
 
+void *xcalloc_dense(size_t count, size_t size)
+{
+	size_t bytes;
+	void *memory;
+
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes < HUGE_PAGE)
+		return xcalloc(count, size);
+	if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0)
+		memory_exhausted();
+	madvise(memory, bytes, MADV_HUGEPAGE);
+	/* Read first and written later, a page that calloc() left alone would fault twice. */
+	return memset(memory, 0, bytes);
+}
+
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
 	return checked(reallocarray(memory, count ? count : 1, size));
@@ -65,10 +82,21 @@ char *xstrndup(const char *text, size_t length)
 
 char *xvasprintf(const char *format, va_list arguments)
 {
-	char *text;
+	char start[256];
+	va_list again;
 
-	if (vasprintf(&text, format, arguments) < 0)
+	/* vasprintf() takes twice as long for a short text. */
+	va_copy(again, arguments);
+	int length = vsnprintf(start, sizeof(start), format, again);
+
+	va_end(again);
+	if (length < 0)
 		memory_exhausted();
+	if (length < (int)sizeof(start))
+		return xmemdup(start, length + 1);
+	char *text = xmalloc((size_t)length + 1);
+
+	vsnprintf(text, (size_t)length + 1, format, arguments);
 	return text;
 }
 

@@ -39,6 +39,14 @@
 		taken_; \
 	})
 
+/* Starts to load the memory, which need not be there. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	/* Or else gcc sees no effect in a function that only prefetches, and drops calls to it. */
+	__asm__ volatile("");
+}
+
 void free_pointer_at(void *pointer);
 
 /* The handler must not return. Without one, the program aborts. */
@@ -47,6 +55,8 @@ __attribute__((noreturn)) void memory_exhausted(void);
 
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
+/* The same for a table that will be used all over, which is given huge pages if it is large. */
+NEVER_NULL void *xcalloc_dense(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *memory, size_t count, size_t size);
 NEVER_NULL void *xmemdup(const void *memory, size_t size);
 NEVER_NULL char *xstrdup(const char *text);

@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#define LINE_PIECE 256
+
 struct span span_of(const char *text)
 {
 	return (struct span){ text, strlen(text) };
@@ -18,11 +20,31 @@ static struct span span_take(struct span *span, size_t length)
 	return taken;
 }
 
-static size_t count_leading(struct span span, bool spaces)
+/* isspace() and isxdigit() are calls, and here they would be made for every byte of a long list. */
+static inline bool is_space(char letter)
+{
+	return letter == ' ' || (letter >= '\t' && letter <= '\r');
+}
+
+/* Above 15 for what is no digit. */
+static inline unsigned digit_value(char letter)
+{
+	/* clang-format off */
+	static const uint8_t plus_one[256] = {
+		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+		['A'] = 11, 12, 13, 14, 15, 16,
+		['a'] = 11, 12, 13, 14, 15, 16,
+	};
+	/* clang-format on */
+
+	return plus_one[(uint8_t)letter] - 1u;
+}
+
+static inline size_t count_leading(struct span span, bool spaces)
 {
 	size_t count = 0;
 
-	while (count < span.length && !!isspace((unsigned char)span.text[count]) == spaces)
+	while (count < span.length && is_space(span.text[count]) == spaces)
 		count++;
 	return count;
 }
@@ -30,7 +52,7 @@ static size_t count_leading(struct span span, bool spaces)
 struct span span_trim(struct span span)
 {
 	span_take(&span, count_leading(span, true));
-	while (span.length && isspace((unsigned char)span.text[span.length - 1]))
+	while (span.length && is_space(span.text[span.length - 1]))
 		span.length--;
 	return span;
 }
@@ -69,16 +91,16 @@ bool span_to_u64(struct span span, unsigned base, uint64_t *value)
 {
 	if (base == 16 && !span_skip_prefix(&span, "0x"))
 		span_skip_prefix(&span, "0X");
-	*value = 0;
-	for (size_t i = 0; i < span.length; i++) {
-		int letter = tolower((unsigned char)span.text[i]);
-		unsigned digit = isdigit(letter) ? letter - '0' : letter - 'a' + 10;
+	uint64_t number = *value = 0;
 
-		if (!isxdigit(letter) || digit >= base ||
-		    __builtin_mul_overflow(*value, base, value) ||
-		    __builtin_add_overflow(*value, digit, value))
+	for (size_t i = 0; i < span.length; i++) {
+		unsigned digit = digit_value(span.text[i]);
+
+		if (digit >= base || __builtin_mul_overflow(number, base, &number) ||
+		    __builtin_add_overflow(number, digit, &number))
 			return false;
 	}
+	*value = number;
 	return span.length > 0;
 }
 
@@ -90,16 +112,28 @@ struct line_reader line_reader_over(const void *text, size_t size)
 	return reader;
 }
 
+/* By pieces, or in a text with no LF each search for one would run to its end. */
+static size_t line_length(struct span text)
+{
+	for (size_t start = 0; start < text.length; start += LINE_PIECE) {
+		const char *piece = text.text + start;
+		size_t size = MIN(text.length - start, LINE_PIECE);
+		const char *feed = memchr(piece, '\n', size);
+		const char *end = memchr(piece, '\r', feed ? (size_t)(feed - piece) : size) ?: feed;
+
+		if (end)
+			return end - text.text;
+	}
+	return text.length;
+}
+
 bool line_reader_next(struct line_reader *reader, struct span *line)
 {
 	struct span *rest = &reader->rest;
-	size_t length = 0;
 
 	if (!rest->length)
 		return false;
-	while (length < rest->length && rest->text[length] != '\n' && rest->text[length] != '\r')
-		length++;
-	*line = span_take(rest, length);
+	*line = span_take(rest, line_length(*rest));
 	reader->was_terminated = rest->length > 0;
 	span_skip_prefix(rest, "\r");
 	span_skip_prefix(rest, "\n");
@@ -150,17 +184,33 @@ size_t utf8_sequence_length(struct span span)
 	return point >= smallest[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
+/* How many bytes at its start are characters that can be shown. */
+static size_t printable_length(struct span text)
+{
+	struct span rest = text;
+
+	while (rest.length) {
+		unsigned char first = rest.text[0];
+		size_t length = first < 0x80 ? 1 : utf8_sequence_length(rest);
+		bool is_c1_control = length == 2 && first == 0xc2 && (rest.text[1] & 0xff) < 0xa0;
+
+		if (!length || first < ' ' || first == 0x7f || is_c1_control)
+			break;
+		span_take(&rest, length);
+	}
+	return text.length - rest.length;
+}
+
 void buffer_add_printable(struct buffer *buffer, struct span text)
 {
-	while (text.length) {
-		unsigned char first = text.text[0];
-		size_t length = utf8_sequence_length(text);
-		bool is_c1_control = length == 2 && first == 0xc2 && (text.text[1] & 0xff) < 0xa0;
+	for (;;) {
+		struct span plain = span_take(&text, printable_length(text));
 
-		if (length && first >= ' ' && first != 0x7f && !is_c1_control) {
-			buffer_add(buffer, span_take(&text, length).text, length);
-			continue;
-		}
+		buffer_add(buffer, plain.text, plain.length);
+		if (!text.length)
+			return;
+		unsigned char first = text.text[0];
+
 		if (first == '\n' || first == '\t')
 			buffer_add_text(buffer, first == '\n' ? "\\n" : "\\t");
 		else

@@ -168,7 +168,20 @@ static struct elf_symbols *symbols_of(struct binary *binary)
 
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
 {
-	return symbol_table_find(&symbols_of(binary)->table, address);
+	return symbol_table_find(&symbols_of(binary)->table, address, NULL);
+}
+
+const struct symbol *binary_symbol_at_offset(struct binary *binary, uint64_t offset,
+					     uint64_t *address, struct reach *reach)
+{
+	VECTOR_FOR_EACH (segment, &binary->segments) {
+		reach_stop_at(reach, offset, segment->p_offset);
+		reach_stop_at(reach, offset, segment->p_offset + segment->p_filesz);
+	}
+	*address = offset;
+	if (!binary_address_at_offset(binary, offset, address))
+		return NULL;
+	return symbol_table_find(&symbols_of(binary)->table, *address, reach);
 }
 
 /* .eh_frame_hdr lists where each function starts, in order, even in a stripped file. */

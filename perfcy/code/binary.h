@@ -9,6 +9,7 @@
 #include "base/architecture.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "code/reach.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -63,6 +64,9 @@ struct binary_part binary_shared_debug_file(struct binary *binary);
 bool binary_address_at_offset(struct binary *binary, uint64_t offset, uint64_t *address);
 /* The function that holds the address, or NULL. One function always gives the same pointer. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
+/* The last two at once. Outside every segment, the address is the offset. Narrows *reach. */
+const struct symbol *binary_symbol_at_offset(struct binary *binary, uint64_t offset,
+					     uint64_t *address, struct reach *reach);
 /*
  * For an address with no symbol, the bounds of its function by the unwinding tables, or else of the
  * whole gap between symbols. The name is NULL.

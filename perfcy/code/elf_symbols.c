@@ -112,7 +112,7 @@ static const char *relocation_name(const struct elf_symbols *symbols, const stru
 	if ((machine == EM_X86_64 && type == R_X86_64_IRELATIVE) ||
 	    (machine == EM_AARCH64 && type == R_AARCH64_IRELATIVE)) {
 		const struct symbol *resolver =
-			symbol_table_find(&symbols->table, relocation->r_addend);
+			symbol_table_find(&symbols->table, relocation->r_addend, NULL);
 
 		if (resolver && resolver->address == (uint64_t)relocation->r_addend)
 			return resolver->name;

@@ -93,7 +93,7 @@ char *jit_claim_find(const struct jit_claim *claim, const struct jit_folder *fol
 	AUTO_FREE char *path = living_path(claim->marker->path);
 
 	if (!jit_claim_is_contested(claim))
-		return jit_folder_find(folder, writer, path);
+		return jit_folder_find(folder, writer, path, NULL);
 	if (folder->path) {
 		AUTO_FREE char *by_path = jit_folder_path_place(folder, writer, path);
 		AUTO_FREE char *by_name = jit_folder_private_place(folder, writer, path);

@@ -28,6 +28,7 @@ struct jit_code {
 	VECTOR(struct jit_placement) placements;
 	struct range_history dump_ranges;
 	struct range_history map_ranges;
+	bool has_notes;
 	struct arena arena;
 };
 
@@ -79,6 +80,7 @@ static void place_loads_and_moves(struct jit_code *code, struct dump *dump)
 			jit_notes_claim(&dump->notes, load->code_index, function->size);
 
 		if (notes) {
+			code->has_notes = true;
 			function->data = notes->data.items;
 			function->data_count = notes->data.count;
 		}
@@ -201,11 +203,17 @@ const struct jit_placement *jit_code_find(struct jit_code *code, uint64_t addres
 
 		index = range_history_find(&code->dump_ranges, address, period.until, &later);
 	}
-	if (index == NO_INDEX || is_freed(code, index, time, &period))
+	if (index == NO_INDEX || (code->has_notes && is_freed(code, index, time, &period)))
 		index = range_history_find(&code->map_ranges, address, time, &period);
 	valid->from = MAX(valid->from, period.from);
 	valid->until = MIN(valid->until, period.until);
 	return index == NO_INDEX ? NULL : &code->placements.items[index];
+}
+
+void jit_code_limit(struct jit_code *code, uint64_t address, struct reach *reach)
+{
+	range_history_limit(&code->dump_ranges, address, reach);
+	range_history_limit(&code->map_ranges, address, reach);
 }
 
 const struct jit_line *jit_code_lines(struct jit_code *code, const struct jit_function *function,

@@ -66,6 +66,8 @@ bool jit_code_has_other_clock(const struct jit_code *code);
  */
 const struct jit_placement *jit_code_find(struct jit_code *code, uint64_t address, uint64_t time,
 					  struct period *valid);
+/* Narrows *reach to the addresses that have had the same code as this one. */
+void jit_code_limit(struct jit_code *code, uint64_t address, struct reach *reach);
 /* In order of offset, all inside the code, corrected; parsed on first use. None is better than
  * wrong. */
 const struct jit_line *jit_code_lines(struct jit_code *code, const struct jit_function *function,

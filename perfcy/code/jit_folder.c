@@ -246,10 +246,10 @@ static char *path_under(const char *folder, const char *path)
 	for (struct span rest = span_of(path); rest.length;) {
 		struct span part = span_next_field(&rest, '/');
 
-		if (span_equals(part, ".."))
-			buffer_add_text(&joined, "/__");
-		else if (part.length && !span_equals(part, "."))
-			buffer_printf(&joined, "/%.*s", SPAN_ARGUMENTS(part));
+		if (!part.length || span_equals(part, "."))
+			continue;
+		buffer_add_u8(&joined, '/');
+		buffer_add(&joined, span_equals(part, "..") ? "__" : part.text, part.length);
 	}
 	return buffer_take(&joined);
 }
@@ -295,7 +295,8 @@ char *jit_folder_source_place(const struct jit_folder *folder, uint32_t writer,
 	return path_under(top, recorded_path);
 }
 
-char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path)
+char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path,
+ struct absent_files *absent)
 {
 	AUTO_FREE char *path = living_path(recorded_path);
 	const char *name = path_basename(path);
@@ -313,7 +314,7 @@ char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const ch
 	char *found = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
-		if (!found && candidates[i] && path_is_regular_file(candidates[i]))
+		if (!found && candidates[i] && is_file_unless_absent(absent, candidates[i]))
 			found = TAKE(candidates[i]);
 		free(candidates[i]);
 	}

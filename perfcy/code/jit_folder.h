@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/absent_files.h"
 #include "base/error.h"
 #include "base/path_list.h"
 
@@ -65,8 +66,12 @@ char *jit_folder_place(const struct jit_folder *folder, uint32_t writer, const c
 /* Under its whole path, for a writer that has several files of one name. */
 char *jit_folder_path_place(const struct jit_folder *folder, uint32_t writer,
 			    const char *recorded_path);
-/* The folder's copy, else the recorded path, else that name beside the recording; or NULL. */
-char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path);
+/*
+ * The folder's copy, else the recorded path, else that name beside the recording; or NULL. absent
+ * may be NULL.
+ */
+char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path,
+ struct absent_files *absent);
 /* Where a binary's copy is kept. The key is its build id, or else names its inode. */
 char *jit_folder_binary_place(const struct jit_folder *folder, const char *key,
 			      const char *recorded_path);

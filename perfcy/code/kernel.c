@@ -6,15 +6,30 @@
 #include "base/text.h"
 #include "code/perf_cache.h"
 #include "code/symbol_table.h"
+
 #include <elf.h>
+#include <unistd.h>
 
 #ifndef KALLSYMS_PATH
 #define KALLSYMS_PATH "/proc/kallsyms"
 #endif
 #define PAGE_BYTES 4096
+#define TEXT_END "_etext"
 
+/* Where symbols are read from, and how they are moved. */
+struct source {
+	char *path;
+	char *reference; /* or NULL */
+	uint64_t reference_address;
+	bool ends_with_text;
+};
+
+/* In both tables each name is followed by its module's, or by "". */
 struct kernel {
-	struct symbol_table table; /* each name is followed by its module's, or by "" */
+	struct symbol_table table;
+	struct source unread; /* what is to fill it; the path is NULL once it has */
+	struct symbol_table text; /* the kernel's own code, if that was to be had more cheaply */
+	uint64_t text_start, text_end;
 	struct arena arena;
 };
 
@@ -92,17 +107,18 @@ bool kernel_lies_at(uint64_t start, uint64_t size)
 {
 	/* perf has ended its mapping at one or the other. */
 	return start && start == kernel_text_address() &&
-	       (start + size == running_address_of("_etext") ||
+	       (start + size == running_address_of(TEXT_END) ||
 		start + size == running_address_of("_edata"));
 }
 
-static void add_symbol(struct kernel *kernel, const struct kallsyms_line *line)
+static void add_symbol(struct symbol_table *table, struct arena *arena,
+		       const struct kallsyms_line *line)
 {
-	char *name = arena_allocate(&kernel->arena, line->name.length + line->module.length + 2);
+	char *name = arena_allocate(arena, line->name.length + line->module.length + 2);
 
 	memcpy(name, line->name.text, line->name.length);
 	memcpy(name + line->name.length + 1, line->module.text, line->module.length);
-	VECTOR_PUSH(&kernel->table.candidates,
+	VECTOR_PUSH(&table->candidates,
 		    (struct symbol_candidate){
 			    .symbol = { line->address, 0, name },
 			    /* No function is this long; it ends the last one of each module. */
@@ -111,41 +127,78 @@ static void add_symbol(struct kernel *kernel, const struct kallsyms_line *line)
 		    });
 }
 
-static void shift_symbols(struct kernel *kernel, uint64_t distance)
+static void shift_symbols(struct symbol_table *table, uint64_t distance)
 {
-	VECTOR_FOR_EACH (candidate, &kernel->table.candidates) {
+	VECTOR_FOR_EACH (candidate, &table->candidates) {
 		candidate->symbol.address += distance;
 		candidate->limit += distance;
 	}
 }
 
-static struct error *read_symbols(struct kernel *kernel, const char *path, const char *reference,
-				  uint64_t reference_address)
+static struct error *read_symbols(struct symbol_table *table, struct arena *arena,
+				  const struct source *source)
 {
 	CLEANUP(input_file_deinit) struct input_file file = { 0 };
 	struct kallsyms_line line;
 	struct span text;
 	uint64_t found_at = 0;
 
-	TRY(input_file_open_regular(&file, path));
+	TRY(input_file_open_regular(&file, source->path));
 	for (struct line_reader lines = line_reader_over(file.data, file.size);
 	     line_reader_next(&lines, &text);) {
 		if (!parse_line(text, &line) || !line.address || line.name.text[0] == '$' ||
 		    !strchr("TtWwDdBbRr", line.type))
 			continue;
-		if (reference && !found_at && span_equals(line.name, reference))
+		if (source->reference && !found_at && span_equals(line.name, source->reference))
 			found_at = line.address;
 		/* Modules come last, and lie somewhere else after each boot. */
-		if (line.module.length && reference_address && found_at != reference_address)
+		if (line.module.length && source->reference_address &&
+		    found_at != source->reference_address)
 			break;
-		add_symbol(kernel, &line);
+		add_symbol(table, arena, &line);
+		if (source->ends_with_text && line.name.length == strlen(TEXT_END) &&
+		    span_equals(line.name, TEXT_END))
+			break;
 	}
-	if (reference && !found_at)
-		return error_new("%s does not give the address of %s", path, reference);
-	if (reference_address)
-		shift_symbols(kernel, reference_address - found_at);
+	if (source->reference && !found_at)
+		return error_new("%s does not give the address of %s", source->path,
+				 source->reference);
+	if (source->reference_address)
+		shift_symbols(table, source->reference_address - found_at);
+	return NULL;
+}
+
+static struct error *read_table(struct kernel *kernel)
+{
+	struct source source = kernel->unread;
+	AUTO_FREE char *path = TAKE(kernel->unread.path);
+
+	source.path = path;
+	TRY(read_symbols(&kernel->table, &kernel->arena, &source));
 	symbol_table_settle(&kernel->table);
 	return NULL;
+}
+
+/*
+ * The kernel takes several times as long to write its list as we do to read it. A copy has the same
+ * names for the kernel's own code, but its modules and BPF programs may since have changed.
+ */
+static bool read_text_from_copy(struct kernel *kernel, const struct build_id *id)
+{
+	struct source source = kernel->unread;
+	AUTO_FREE char *path = source.path = perf_cache_path(id, "kallsyms");
+	struct symbol_table *text = &kernel->text;
+	struct stat status;
+
+	source.ends_with_text = true;
+	if (stat(path, &status) < 0 || status.st_uid != geteuid() ||
+	    warnings_absorb(NULL, read_symbols(text, &kernel->arena, &source)) ||
+	    strcmp(VECTOR_LAST(&text->candidates)->symbol.name, TEXT_END) != 0)
+		return false;
+	kernel->text_start = source.reference_address;
+	kernel->text_end = VECTOR_LAST(&text->candidates)->symbol.address;
+	symbol_table_settle(text);
+	return true;
 }
 
 /* Gives the file to read, to be freed. */
@@ -172,32 +225,41 @@ static struct error *choose_source(const struct build_id *id, const char *refere
 	return NULL;
 }
 
-static struct error *create(const char *path, const char *reference, uint64_t reference_address,
-			    struct kernel **result)
-{
-	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
-	struct error *error = read_symbols(kernel, path, reference, reference_address);
-
-	if (error)
-		kernel_destroy(kernel);
-	else
-		*result = kernel;
-	return error;
-}
-
 struct error *kernel_open(const struct build_id *id, const char *reference,
-			  uint64_t reference_address, struct kernel **kernel)
+			  uint64_t reference_address, struct kernel **result)
 {
-	AUTO_FREE char *path = NULL;
+	CLEANUP(kernel_destroy_at) struct kernel *kernel = xcalloc(1, sizeof(*kernel));
+	struct source *source = &kernel->unread;
 
-	reference = reference && *reference ? reference : "_text";
-	TRY(choose_source(id, reference, reference_address, &path));
-	return create(path, reference, reference_address, kernel);
+	source->reference = xstrdup(reference && *reference ? reference : "_text");
+	source->reference_address = reference_address;
+	TRY(choose_source(id, source->reference, reference_address, &source->path));
+	if (strcmp(source->path, KALLSYMS_PATH) != 0 || !id || !id->size || !reference_address ||
+	    !read_text_from_copy(kernel, id))
+		TRY(read_table(kernel));
+	*result = TAKE(kernel);
+	return NULL;
 }
 
-struct error *kernel_open_copy(const char *path, struct kernel **kernel)
+struct error *kernel_open_copy(const char *path, struct kernel **result)
 {
-	return create(path, NULL, 0, kernel);
+	CLEANUP(kernel_destroy_at) struct kernel *kernel = xcalloc(1, sizeof(*kernel));
+
+	kernel->unread.path = xstrdup(path);
+	TRY(read_table(kernel));
+	*result = TAKE(kernel);
+	return NULL;
+}
+
+struct error *kernel_cache_symbols(void)
+{
+	CLEANUP(input_file_deinit) struct input_file symbols = { 0 };
+	struct build_id id;
+
+	if (!kernel_build_id(&id) || !perf_cache_lacks(&id, "kallsyms") || !kernel_text_address())
+		return NULL;
+	TRY(input_file_open_regular(&symbols, KALLSYMS_PATH));
+	return perf_cache_add_kernel(&id, symbols.data, symbols.size);
 }
 
 void kernel_destroy(struct kernel *kernel)
@@ -205,13 +267,22 @@ void kernel_destroy(struct kernel *kernel)
 	if (!kernel)
 		return;
 	symbol_table_deinit(&kernel->table);
+	symbol_table_deinit(&kernel->text);
+	free(kernel->unread.path);
+	free(kernel->unread.reference);
 	arena_deinit(&kernel->arena);
 	free(kernel);
 }
 
-const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, const char **module)
+const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, const char **module,
+				      struct reach *reach)
 {
-	const struct symbol *symbol = symbol_table_find(&kernel->table, address);
+	bool is_in_text = address >= kernel->text_start && address < kernel->text_end;
+
+	if (!is_in_text && kernel->unread.path)
+		warnings_absorb(NULL, read_table(kernel));
+	const struct symbol *symbol =
+		symbol_table_find(is_in_text ? &kernel->text : &kernel->table, address, reach);
 	const char *after = symbol ? symbol->name + strlen(symbol->name) + 1 : "";
 
 	if (module)

@@ -22,6 +22,14 @@ MUST_CHECK struct error *kernel_open(const struct build_id *id, const char *refe
 /* From a file in the form of /proc/kallsyms that has the recording's own addresses. */
 MUST_CHECK struct error *kernel_open_copy(const char *path, struct kernel **kernel);
 void kernel_destroy(struct kernel *kernel);
-/* The function at a recorded address, or NULL. *module is "[ext4]", or NULL for the kernel itself.
+DEFINE_POINTER_CLEANUP(struct kernel, kernel_destroy)
+
+/*
+ * The function at a recorded address, or NULL. *module is "[ext4]", or NULL for the kernel itself.
+ * Narrows *reach, if there is one.
  */
-const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, const char **module);
+const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, const char **module,
+				      struct reach *reach);
+
+/* Copies the running kernel's symbols to perf's cache, if we can see them and it has none. */
+MUST_CHECK struct error *kernel_cache_symbols(void);

@@ -29,3 +29,4 @@ perfcy_libperfcy_a_SOURCES += %D%/jit_folder.c %D%/jit_folder.h
 perfcy_libperfcy_a_SOURCES += %D%/processes.c %D%/processes.h
 perfcy_libperfcy_a_SOURCES += %D%/source_file.c %D%/source_file.h
 perfcy_libperfcy_a_SOURCES += %D%/perf_cache.c %D%/perf_cache.h
+perfcy_libperfcy_a_SOURCES += %D%/reach.h

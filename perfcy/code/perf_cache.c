@@ -48,27 +48,49 @@ static bool is_cache_ours(const char *folder)
 	       status.st_uid == geteuid() && access(parent, W_OK) == 0;
 }
 
-struct error *perf_cache_add(const struct binary *binary)
+bool perf_cache_lacks(const struct build_id *id, const char *kind)
 {
-	struct binary_part file = binary_own_file(binary);
-	struct build_id_text hex = build_id_format(&file.build_id);
-	const char *path = binary_path(binary);
 	AUTO_FREE char *folder = cache_folder();
-	AUTO_FREE char *by_id = perf_cache_path(&file.build_id, "elf");
+	AUTO_FREE char *by_id = perf_cache_path(id, kind);
 
-	if (!is_worth_caching(path, &file) || !is_cache_ours(folder) || path_is_regular_file(by_id))
-		return NULL;
-	AUTO_FREE char *copy = xasprintf("%s%s/%s/elf", folder, path, hex.text);
+	return is_cache_ours(folder) && !path_is_regular_file(by_id);
+}
+
+/* As perf lays it out: a folder under the file's path, and a link to that under its build id. */
+static struct error *add(const char *path, const char *kind, const struct binary_part *file)
+{
+	struct build_id_text hex = build_id_format(&file->build_id);
+	AUTO_FREE char *folder = cache_folder();
+	AUTO_FREE char *copy = xasprintf("%s%s/%s/%s", folder, path, hex.text, kind);
 	AUTO_FREE char *links = xasprintf("%s/.build-id/%.2s", folder, hex.text);
 	AUTO_FREE char *target = xasprintf("../..%s/%s", path, hex.text);
 	CLEANUP(output_file_deinit) struct output_file output = { 0 };
 
 	TRY(output_file_open_private(&output, copy));
-	fwrite(file.bytes, 1, file.size, output.stream);
-	TRY(output_file_commit_dated(&output, file.status.st_mtim));
+	fwrite(file->bytes, 1, file->size, output.stream);
+	TRY(output_file_commit_dated(&output, file->status.st_mtim));
 	CLEANUP(close_descriptor_at) int descriptor = guarded_make_folder(links);
 
 	if (descriptor < 0 || (symlinkat(target, descriptor, hex.text + 2) < 0 && errno != EEXIST))
 		return error_errno(errno, "cannot write to %s", links);
 	return NULL;
+}
+
+struct error *perf_cache_add(const struct binary *binary)
+{
+	struct binary_part file = binary_own_file(binary);
+	const char *path = binary_path(binary);
+
+	if (!is_worth_caching(path, &file) || !perf_cache_lacks(&file.build_id, "elf"))
+		return NULL;
+	return add(path, "elf", &file);
+}
+
+struct error *perf_cache_add_kernel(const struct build_id *id, const void *symbols, size_t size)
+{
+	return add("/[kernel.kallsyms]", "kallsyms",
+		   &(struct binary_part){ .bytes = symbols,
+					  .size = size,
+					  .build_id = *id,
+					  .status.st_mtim.tv_nsec = UTIME_NOW });
 }

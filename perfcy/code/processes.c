@@ -148,6 +148,12 @@ const struct mapping *processes_mapping(const struct processes *processes, struc
 	return NULL;
 }
 
+void image_limit(struct image *image, uint64_t address, struct reach *reach)
+{
+	for (; image; image = image->forked_from)
+		range_history_limit(&image->mappings, address, reach);
+}
+
 static void name_thread(struct processes *processes, uint32_t tid, uint64_t time, const char *name)
 {
 	struct task *task = task_for(processes, tid);

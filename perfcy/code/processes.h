@@ -80,6 +80,9 @@ NEVER_NULL const char *processes_comm(struct processes *processes, uint32_t pid,
 const struct mapping *processes_mapping(const struct processes *processes, struct image *image,
 					uint64_t address, uint64_t time, struct period *valid);
 
+/* Narrows *reach to the addresses that have had the same mappings as this one. */
+void image_limit(struct image *image, uint64_t address, struct reach *reach);
+
 /* A record's time as nanoseconds since 1970. What has no time was there by the end. */
 static inline int64_t processes_wall_time(const struct processes *processes, uint64_t time)
 {

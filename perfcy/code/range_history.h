@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "code/reach.h"
 
 /* From from, up to but not including until. */
 struct period {
@@ -29,6 +30,7 @@ struct range_history {
 	size_t boundary_count;
 	size_t *list_starts; /* for each node, and one more */
 	uint32_t *lists;
+	unsigned levels; /* from the leaves up, that have any list */
 };
 
 /* In any order of time. Of two with the same time, the one added later wins. */
@@ -41,4 +43,6 @@ void range_history_add(struct range_history *history, uint64_t start, uint64_t s
  */
 uint32_t range_history_find(struct range_history *history, uint64_t address, uint64_t time,
 			    struct period *valid);
+/* Narrows *reach to the addresses that have the same history as this one. */
+void range_history_limit(struct range_history *history, uint64_t address, struct reach *reach);
 void range_history_deinit(struct range_history *history);

@@ -1,42 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "code/symbol_table.h"
 
+#include "base/sort.h"
 #include "code/demangle.h"
-
-#define DIGIT_BITS 11
-#define DIGIT_COUNT (1u << DIGIT_BITS)
-
-struct sort_key {
-	uint64_t address;
-	const struct symbol_candidate *candidate;
-};
-
-/* A radix sort: stable, which the choice among aliases needs, and several times qsort's speed. */
-static struct sort_key *sort_by_address(const struct symbol_candidate *candidates, size_t count)
-{
-	struct sort_key *keys = xreallocarray(NULL, count, sizeof(*keys));
-	AUTO_FREE struct sort_key *spare = xreallocarray(NULL, count, sizeof(*keys));
-	uint64_t differing = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		keys[i] = (struct sort_key){ candidates[i].symbol.address, &candidates[i] };
-		differing |= keys[i].address ^ keys[0].address;
-	}
-	for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
-		uint32_t next[DIGIT_COUNT + 1] = { 0 };
-		struct sort_key *sorted = spare;
-
-		for (size_t i = 0; i < count; i++)
-			next[(keys[i].address >> shift) % DIGIT_COUNT + 1]++;
-		for (size_t digit = 1; digit < DIGIT_COUNT; digit++)
-			next[digit] += next[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			sorted[next[(keys[i].address >> shift) % DIGIT_COUNT]++] = keys[i];
-		spare = keys;
-		keys = sorted;
-	}
-	return keys;
-}
 
 /* The two forms of a C++ constructor or destructor are most aliases, and read the same. */
 static bool differ_by_one_letter_at_most(const char *first, const char *second)
@@ -75,16 +41,17 @@ static bool is_better(const struct symbol_candidate *candidate, const struct sym
 	       is_better_name(candidate->symbol.name, best->symbol.name);
 }
 
-static void add_best_alias(struct symbol_table *table, const struct sort_key *aliases, size_t count,
+static void add_best_alias(struct symbol_table *table, const struct sort_item *aliases, size_t count,
 			   uint64_t next_address)
 {
 	const struct symbol_candidate *best = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct symbol_candidate *alias = aliases[i].candidate;
+		const struct symbol_candidate *alias = aliases[i].value;
+		const struct symbol_candidate *next = i + 1 < count ? aliases[i + 1].value : NULL;
 		/* perf sizes only a table's last symbol at an address, and prefers one with a size.
 		 */
-		bool is_last = i + 1 == count || aliases[i + 1].candidate->origin != alias->origin;
+		bool is_last = !next || next->origin != alias->origin;
 
 		if ((alias->symbol.size || is_last) && (!best || is_better(alias, best)))
 			best = alias;
@@ -139,14 +106,19 @@ void symbol_table_settle(struct symbol_table *table)
 
 	if (!count)
 		return;
-	AUTO_FREE struct sort_key *keys = sort_by_address(table->candidates.items, count);
+	AUTO_FREE struct sort_item *keys = xreallocarray(NULL, count, sizeof(*keys));
 
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (struct sort_item){ table->candidates.items[i].symbol.address,
+					      &table->candidates.items[i] };
+	/* The choice among aliases needs them in their file's order. */
+	sort_by_key(keys, count);
 	VECTOR_RESERVE(&table->symbols, first_new + count);
 	for (size_t first = 0, next = 0; first < count; first = next) {
-		for (; next < count && keys[next].address == keys[first].address; next++)
-			__builtin_prefetch(keys[MIN(next + 16, count - 1)].candidate);
+		for (; next < count && keys[next].key == keys[first].key; next++)
+			prefetch(keys[MIN(next + 16, count - 1)].value);
 		add_best_alias(table, keys + first, next - first,
-			       next < count ? keys[next].address : UINT64_MAX);
+			       next < count ? keys[next].key : UINT64_MAX);
 	}
 	VECTOR_DEINIT(&table->candidates);
 	merge_new_symbols(table, first_new);
@@ -159,25 +131,36 @@ void symbol_table_settle(struct symbol_table *table)
 
 size_t symbol_table_rank(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->symbols.count;
+	const struct symbol *base = table->symbols.items;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	if (!table->symbols.count)
+		return 0;
+	for (size_t count = table->symbols.count; count > 1; count -= count / 2) {
+		prefetch(base + count / 4);
+		prefetch(base + count / 2 + count / 4);
+		base = base[count / 2].address <= address ? base + count / 2 : base;
 	}
-	return low;
+	return base - table->symbols.items + (base->address <= address);
 }
 
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address,
+				       struct reach *reach)
 {
 	size_t rank = symbol_table_rank(table, address);
-	uint32_t index = innermost_from(table, rank ? rank - 1 : NO_INDEX, address);
+	struct reach unwanted = { 0 };
 
-	return index == NO_INDEX ? NULL : &table->symbols.items[index];
+	reach = reach ?: &unwanted;
+	if (rank < table->symbols.count)
+		reach_stop_at(reach, address, table->symbols.items[rank].address);
+	for (uint32_t at = rank ? rank - 1 : NO_INDEX; at != NO_INDEX; at = table->enclosing[at]) {
+		const struct symbol *symbol = &table->symbols.items[at];
+
+		reach_stop_at(reach, address, symbol->address);
+		reach_stop_at(reach, address, symbol->address + symbol->size);
+		if (holds(symbol, address))
+			return symbol;
+	}
+	return NULL;
 }
 
 void symbol_table_deinit(struct symbol_table *table)

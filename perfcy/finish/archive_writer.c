@@ -8,6 +8,7 @@
 #include "profile/annotation.h"
 #include "profile/archive_reader.h"
 #include "profile/function_code.h"
+#include "profile/sources.h"
 
 #include <inttypes.h>
 

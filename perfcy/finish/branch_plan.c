@@ -115,9 +115,10 @@ void branch_plan_add(struct branch_plan *plan, const struct record *record,
 		processes_image(resolver->processes, sample->pid, sample->time, &valid);
 	const char *comm =
 		processes_comm(resolver->processes, sample->pid, sample->tid, sample->time, &valid);
-	struct resolved_address found =
-		*resolver_find(resolver, sample_image(resolver->processes, sample, image),
+	const struct stretch *found =
+		resolver_find(resolver, sample_image(resolver->processes, sample, image),
 			       sample->ip, sample->time);
+	uint32_t location = resolver_location(resolver, found, sample->ip);
 	uint32_t event = sample->event - resolver->recording->header.events.items;
 	size_t used = record->size - sample->branches_size + sizeof(uint64_t);
 
@@ -125,16 +126,16 @@ void branch_plan_add(struct branch_plan *plan, const struct record *record,
 		    (struct planned){
 			    .ip = sample->ip,
 			    .time = sample->time,
-			    .until = found.valid.until,
+			    .until = found->valid.until,
 			    .period = sample->period,
-			    .location = found.location,
+			    .location = location,
 			    .event = event,
 			    .thread = count_in_thread(plan, event, image, comm, sample->tid),
-			    .cycles = block_cycles(plan->profile, found.location),
+			    .cycles = block_cycles(plan->profile, location),
 			    .room = (MOST_RECORD_BYTES - MIN(used, MOST_RECORD_BYTES)) /
 				    sizeof(struct branch_entry),
 			    .can_carry = is_sure_of_symbol(
-				    plan->profile->locations.items[found.location].function),
+				    found->function),
 		    });
 }
 

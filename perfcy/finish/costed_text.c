@@ -2,6 +2,7 @@
 #include "finish/costed_text.h"
 
 #include "profile/function_code.h"
+#include "profile/sources.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -213,15 +214,15 @@ const struct jit_line *costed_text_add(struct costed_text *text, struct function
 						profile_listing(text->profile, function) :
 						NULL;
 	struct jit_line *lines = arena_copy(&text->arena, given, *count * sizeof(*lines));
+	struct source_file *file = NULL;
 	bool has_lines = false;
 	bool has_text = false;
 
 	for (size_t i = 0; i < *count; i++) {
 		if (!lines[i].file)
 			continue;
-		struct source_file *file =
-			profile_source_of(text->profile, function, lines[i].file);
-
+		if (!i || given[i].file != given[i - 1].file)
+			file = profile_source_of(text->profile, function, given[i].file);
 		has_lines = true;
 		if (!source_file_line_count(file))
 			continue;

@@ -2,6 +2,7 @@
 #include "finish/finish.h"
 
 #include "base/phase.h"
+#include "code/kernel.h"
 #include "code/perf_cache.h"
 #include "finish/costed_text.h"
 #include "finish/gather.h"
@@ -12,8 +13,12 @@
 #include "profile/function_code.h"
 #include "profile/load.h"
 #include "record/rotation.h"
+
 #include <inttypes.h>
 #include <unistd.h>
+
+/* It takes some 50 ms, which would be most of a short run. */
+#define KERNEL_SAMPLES_WORTH_CACHING 50
 
 struct finishing {
 	const struct finish_options *options;
@@ -118,6 +123,20 @@ static void cache_binaries(struct profile *profile)
 	}
 }
 
+/* So that it outlives the next kernel, and reports need not wait for this one to list them. */
+static void cache_kernel_symbols(struct profile *profile)
+{
+	uint64_t samples = 0;
+
+	VECTOR_FOR_EACH (function, &profile->functions)
+		if ((*function)->object->kind == OBJECT_KERNEL)
+			samples += function_raw_samples(profile, *function);
+	if (samples >= KERNEL_SAMPLES_WORTH_CACHING)
+		warnings_absorb(&profile->warnings,
+				error_wrap(kernel_cache_symbols(),
+					   "no copy of the kernel's symbols is kept"));
+}
+
 static bool is_costed(const struct function *function, void *profile)
 {
 	return costed_text_has_costs(profile, function);
@@ -185,8 +204,10 @@ static struct error *read_input(struct finishing *finishing)
 			"%s has lost a jitdump, and finishing it in place would lose that code for stock perf too; give -o FILE",
 			options->input);
 	snapshot_sources(profile, options->keeper);
-	if (options->is_fresh && !options->leaves_cache_alone)
+	if (options->is_fresh && !options->leaves_cache_alone) {
 		cache_binaries(profile);
+		cache_kernel_symbols(profile);
+	}
 	return profile_check_table(profile);
 }
 

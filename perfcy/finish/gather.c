@@ -160,7 +160,7 @@ static struct error *bring_dump(const struct gathering *gathering, const struct 
 static struct error *bring_map(const struct gathering *gathering, const struct image *image)
 {
 	AUTO_FREE char *usual = perf_map_path(image->pid);
-	AUTO_FREE char *path = jit_folder_find(gathering->to, image->writer, usual);
+	AUTO_FREE char *path = jit_folder_find(gathering->to, image->writer, usual, NULL);
 
 	if (!path)
 		return NULL;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "finish/jit_dwarf.h"
 
-#include "base/file.h"
-
 #include <dwarf.h>
 
 enum { DWARF_VERSION = 4, ARANGES_VERSION = 2, ADDRESS_SIZE = 8 };
@@ -67,15 +65,6 @@ static void end_length(struct buffer *buffer, size_t start)
 	memcpy(buffer->data + start - sizeof(length), &length, sizeof(length));
 }
 
-/* A name that is no file here, such as "node:fs", would only be obscured by a folder. */
-static void add_path(struct buffer *buffer, const char *path)
-{
-	AUTO_FREE char *absolute =
-		path[0] != '/' && path_is_regular_file(path) ? path_absolute(path) : NULL;
-
-	add_string(buffer, absolute ?: path);
-}
-
 static bool has_line(const struct jit_line *line)
 {
 	return line->line && line->file && line->file[0];
@@ -93,7 +82,7 @@ static void add_line_header(struct buffer *out, const struct jit_elf_function *f
 		uint32_t known = files->count;
 
 		if (has_line(line) && pair_table_intern(files, (uintptr_t)line->file, 0) == known) {
-			add_path(out, line->file);
+			add_string(out, line->file);
 			buffer_extend(out, 3); /* no folder, time or size */
 		}
 	}
@@ -167,7 +156,7 @@ static void add_unit(struct buffer *out, const struct jit_elf_function *function
 	buffer_add_u32(out, 0); /* all units share the abbreviations */
 	buffer_add_u8(out, ADDRESS_SIZE);
 	buffer_add_u8(out, UNIT_ABBREVIATION);
-	add_path(out, file);
+	add_string(out, file);
 	add_extent(out, function);
 	buffer_add_u32(out, line_table);
 	buffer_add_u8(out, FUNCTION_ABBREVIATION);

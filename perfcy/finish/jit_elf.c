@@ -205,15 +205,14 @@ static void add_headers(struct image *image, unsigned elf_machine)
 		   image->sections.count * sizeof(Elf64_Shdr));
 }
 
-/* Each word is a hash of the whole file, the words before it included. */
 static void set_build_id(struct image *image, struct build_id *id)
 {
 	struct build_id_note *note = &((struct file_start *)image->bytes.data)->note;
+	uint64_t hash = hash_bytes(image->bytes.data, image->bytes.size);
 
-	for (size_t done = 0; done < sizeof(note->id); done += sizeof(uint64_t)) {
-		uint64_t hash = hash_bytes(image->bytes.data, image->bytes.size);
-
+	for (size_t done = 0; done < sizeof(note->id); done += sizeof(hash)) {
 		memcpy(note->id + done, &hash, MIN(sizeof(hash), sizeof(note->id) - done));
+		hash = hash_pair(hash, done);
 	}
 	memcpy(id->bytes, note->id, sizeof(id->bytes));
 	id->size = sizeof(id->bytes);

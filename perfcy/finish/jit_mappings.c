@@ -8,9 +8,10 @@
 /* One function at one address in one process. */
 struct placed {
 	uint32_t image;
+	bool is_mapped;
+	uint64_t shift; /* as in a stretch */
 	uint64_t start;
 	uint64_t end;
-	bool is_mapped;
 };
 
 /* A thread's last callers, outermost first, all of which are mapped. */
@@ -24,8 +25,9 @@ struct jit_mappings {
 	struct resolver *resolver;
 	const struct jit_objects *objects;
 	struct sample_stack *stack;
+	struct placed *first_places; /* by function; most have no other */
 	struct pair_table keys;
-	VECTOR(struct placed *) all;
+	VECTOR(struct placed *) other_places;
 	void *mapped; /* a search tree of those that are mapped, which never overlap */
 	struct pair_table executable_images; /* those that have been given an executable mapping */
 	uint64_t unmappings;
@@ -39,7 +41,8 @@ struct jit_mappings *jit_mappings_create(struct resolver *resolver,
 {
 	struct jit_mappings *mappings = xcalloc(1, sizeof(*mappings));
 
-	*mappings = (struct jit_mappings){ resolver, objects, sample_stack_create(resolver) };
+	*mappings = (struct jit_mappings){ resolver, objects, sample_stack_create(resolver),
+ xcalloc_dense(objects->offset_count, sizeof(struct placed)) };
 	return mappings;
 }
 
@@ -53,7 +56,8 @@ void jit_mappings_destroy(struct jit_mappings *mappings)
 	sample_stack_destroy(mappings->stack);
 	pair_table_deinit(&mappings->keys);
 	pair_table_deinit(&mappings->executable_images);
-	VECTOR_DEINIT(&mappings->all);
+	free(mappings->first_places);
+	VECTOR_DEINIT(&mappings->other_places);
 	pair_table_deinit(&mappings->threads);
 	VECTOR_FOR_EACH (known, &mappings->known_stacks)
 		VECTOR_DEINIT(&known->addresses);
@@ -71,14 +75,21 @@ static int compare_placed(const void *first, const void *second)
 	return COMPARE(a->image, b->image) ?: (a->start >= b->end) - (a->end <= b->start);
 }
 
-static void unmap_under(struct jit_mappings *mappings, const struct placed *range)
+static void unmap(struct jit_mappings *mappings, struct placed *placed)
 {
-	for (struct placed **found; (found = tfind(range, &mappings->mapped, compare_placed));) {
-		struct placed *placed = *found;
+	placed->is_mapped = false;
+	mappings->unmappings++;
+	tdelete(placed, &mappings->mapped, compare_placed);
+}
 
-		placed->is_mapped = false;
-		mappings->unmappings++;
-		tdelete(placed, &mappings->mapped, compare_placed);
+static void map_over_others(struct jit_mappings *mappings, struct placed *placed)
+{
+	for (struct placed **found; !placed->is_mapped;) {
+		if (!(found = tsearch(placed, &mappings->mapped, compare_placed)))
+			memory_exhausted();
+		placed->is_mapped = *found == placed;
+		if (!placed->is_mapped)
+			unmap(mappings, *found);
 	}
 }
 
@@ -91,24 +102,41 @@ static struct image *image_of(const struct jit_mappings *mappings, uint32_t pid,
 
 void jit_mappings_see(struct jit_mappings *mappings, const struct map_record *map, uint64_t time)
 {
-	if (map->size)
-		unmap_under(mappings, &(struct placed){ image_of(mappings, map->pid, time)->index,
-							map->start, map->start + map->size });
+	struct placed range = { image_of(mappings, map->pid, time)->index, .start = map->start,
+				.end = map->start + map->size };
+
+	for (struct placed **found;
+	     map->size && (found = tfind(&range, &mappings->mapped, compare_placed));)
+		unmap(mappings, *found);
+}
+
+static struct placed place_of(const struct image *image, const struct stretch *stretch)
+{
+	uint64_t start = stretch->function->address - stretch->shift;
+
+	return (struct placed){ image->index, false, stretch->shift, start,
+				start + MIN(stretch->function->size, UINT64_MAX - start) };
 }
 
 static struct placed *placed_for(struct jit_mappings *mappings, const struct image *image,
-				 const struct function *function, uint64_t start)
+				 const struct stretch *stretch)
 {
-	uint32_t index =
-		pair_table_intern(&mappings->keys, hash_pair(start, image->index), function->index);
+	struct placed *first = &mappings->first_places[stretch->function_index];
 
-	if (index == mappings->all.count) {
-		struct placed placed = { image->index, start,
-					 start + MIN(function->size, UINT64_MAX - start) };
+	if (!first->end)
+		*first = place_of(image, stretch);
+	if (first->image == image->index && first->shift == stretch->shift)
+		return first;
+	uint32_t index = pair_table_intern(&mappings->keys, hash_pair(stretch->shift, image->index),
+					   stretch->function_index);
 
-		VECTOR_PUSH(&mappings->all, arena_copy(&mappings->arena, &placed, sizeof(placed)));
+	if (index == mappings->other_places.count) {
+		struct placed placed = place_of(image, stretch);
+
+		VECTOR_PUSH(&mappings->other_places,
+			    arena_copy(&mappings->arena, &placed, sizeof(placed)));
 	}
-	return mappings->all.items[index];
+	return mappings->other_places.items[index];
 }
 
 /*
@@ -136,25 +164,20 @@ static bool is_left_to_jitdump(struct jit_mappings *mappings, struct image *imag
 }
 
 static void map_address(struct jit_mappings *mappings, const struct sample *sample,
-			struct image *image, uint64_t address, uint32_t index,
+			struct image *image, uint64_t address, const struct stretch *stretch,
 			struct buffer *records)
 {
 	struct resolver *resolver = mappings->resolver;
-	const struct location *location = &resolver->profile->locations.items[index];
-	const struct function *function = location->function;
+	const struct function *function = stretch->function;
 
-	if (!function->jit || function->index >= mappings->objects->offset_count)
+	if (!stretch->is_jit || stretch->function_index >= mappings->objects->offset_count)
 		return;
-	struct placed *placed = placed_for(mappings, image, function,
-					   address - (location->address - function->address));
-	const struct jit_object_file *file = &mappings->objects->files[function->object->index];
+	struct placed *placed = placed_for(mappings, image, stretch);
 
 	if (placed->is_mapped || placed->start == placed->end)
 		return;
-	unmap_under(mappings, placed);
-	if (!tsearch(placed, &mappings->mapped, compare_placed))
-		memory_exhausted();
-	placed->is_mapped = true;
+	map_over_others(mappings, placed);
+	const struct jit_object_file *file = &mappings->objects->files[function->object->index];
 	bool is_data = is_left_to_jitdump(mappings, image, function->jit, address, sample->time);
 
 	map_record_write(&resolver->recording->header,
@@ -188,22 +211,19 @@ static void map_callers(struct jit_mappings *mappings, const struct sample *samp
 {
 	struct known_stack *known = known_stack_of(mappings, sample, image);
 	struct sample_stack *stack = mappings->stack;
-	size_t same = 0;
 
 	sample_stack_read(stack, sample, image);
 	size_t count = stack->count - stack->kernel_count;
+	size_t same = sample_stack_shared(stack, known->addresses.items, MIN(count, known->addresses.count));
 
-	while (same < MIN(count, known->addresses.count) &&
-	       known->addresses.items[same] == stack->addresses[stack->count - 1 - same])
-		same++;
 	for (known->addresses.count = same; same < count; same++) {
 		uint64_t address = stack->addresses[stack->count - 1 - same];
-		struct resolved_address found =
-			*resolver_find(mappings->resolver, image, address, sample->time);
+		const struct stretch *found =
+			resolver_find(mappings->resolver, image, address, sample->time);
 
 		VECTOR_PUSH(&known->addresses, address);
-		known->until = MIN(known->until, found.valid.until);
-		map_address(mappings, sample, image, address, found.location, records);
+		known->until = MIN(known->until, found->valid.until);
+		map_address(mappings, sample, image, address, found, records);
 	}
 }
 
@@ -216,7 +236,6 @@ void jit_mappings_before_sample(struct jit_mappings *mappings, const struct samp
 		map_callers(mappings, sample, image, records);
 	if (sample->mode != PERF_RECORD_MISC_KERNEL)
 		map_address(mappings, sample, image, sample->ip,
-			    resolver_find(mappings->resolver, image, sample->ip, sample->time)
-				    ->location,
+			    resolver_find(mappings->resolver, image, sample->ip, sample->time),
 			    records);
 }

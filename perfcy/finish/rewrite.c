@@ -2,6 +2,7 @@
 #include "finish/rewrite.h"
 
 #include "base/phase.h"
+#include "base/sort.h"
 #include "config.h"
 #include "finish/branch_plan.h"
 #include "finish/jit_mappings.h"
@@ -10,13 +11,8 @@
 
 #define FLUSH_BYTES (1 << 20)
 
-struct timed_record {
-	uint64_t time;
-	const uint8_t *bytes;
-};
-
 struct ordered {
-	VECTOR(struct timed_record) records;
+	VECTOR(struct sort_item) records; /* their bytes, by time */
 	VECTOR(struct record) untimed; /* perf's own, which it does not sort either */
 	struct arena copies;
 	bool is_damaged;
@@ -47,25 +43,6 @@ static bool is_left_out(const struct record *record)
 	}
 }
 
-/* Stable, and quick on what is nearly in order already. */
-static void sort_by_time(struct timed_record *records, size_t count, struct timed_record *spare)
-{
-	for (size_t width = 1; width < count; width *= 2) {
-		for (size_t start = 0; start + width < count; start += 2 * width) {
-			struct timed_record *to = records + start;
-			const struct timed_record *right = to + width;
-			const struct timed_record *end = records + MIN(start + 2 * width, count);
-
-			if (right[-1].time <= right->time)
-				continue;
-			memcpy(spare, to, width * sizeof(*spare));
-			for (const struct timed_record *left = spare; left < spare + width;)
-				*to++ = right < end && right->time < left->time ? *right++ :
-										  *left++;
-		}
-	}
-}
-
 static void put_in_order(const struct recording *recording, struct ordered *ordered)
 {
 	CLEANUP(stream_deinit) struct stream stream = { 0 };
@@ -86,16 +63,14 @@ static void put_in_order(const struct recording *recording, struct ordered *orde
 			VECTOR_PUSH(&ordered->untimed, record);
 		else
 			VECTOR_PUSH(&ordered->records,
-				    (struct timed_record){
+				    (struct sort_item){
 					    is_sample ? sample.time :
 							record_time(&recording->header, &record),
 					    record.bytes });
 	}
 	ordered->is_damaged =
 		stream.is_damaged && cursor_remaining(&stream.file) > MOST_RECORD_BYTES;
-	AUTO_FREE struct timed_record *spare = xcalloc(ordered->records.count, sizeof(*spare));
-
-	sort_by_time(ordered->records.items, ordered->records.count, spare);
+	sort_by_key(ordered->records.items, ordered->records.count);
 }
 
 static bool parse_if_sample(const struct header *header, const struct record *record,
@@ -115,7 +90,7 @@ static struct branch_plan *plan_branches(const struct rewriting *rewriting,
 	struct sample sample;
 
 	VECTOR_FOR_EACH (timed, &ordered->records) {
-		struct record record = record_at(timed->bytes);
+		struct record record = record_at(timed->value);
 
 		if (parse_if_sample(&rewriting->recording->header, &record, &sample))
 			branch_plan_add(plan, &record, &sample);
@@ -197,10 +172,10 @@ static void write_map(struct output *output, const struct record *record,
 	map_record_write_with_path(record, map, path, &output->writer.pending);
 }
 
-static void write_record(struct output *output, const struct timed_record *timed)
+static void write_record(struct output *output, const struct sort_item *timed)
 {
 	struct buffer *records = &output->writer.pending;
-	struct record record = record_at(timed->bytes);
+	struct record record = record_at(timed->value);
 	struct sample sample;
 	struct map_record map;
 	bool is_sample = parse_if_sample(output->old_header, &record, &sample);
@@ -208,7 +183,7 @@ static void write_record(struct output *output, const struct timed_record *timed
 	if (output->mappings && is_sample)
 		jit_mappings_before_sample(output->mappings, &sample, records);
 	if (map_record_parse(&record, &map)) {
-		write_map(output, &record, &map, timed->time);
+		write_map(output, &record, &map, timed->key);
 		return;
 	}
 	if (!is_sample || !output->plan) {

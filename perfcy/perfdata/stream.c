@@ -140,7 +140,7 @@ static void fetch_ahead(struct stream *stream)
 
 	for (stream->fetched = MAX(stream->fetched, offset); stream->fetched < end;
 	     stream->fetched += CACHE_LINE)
-		__builtin_prefetch(stream->file.origin + stream->fetched);
+		prefetch(stream->file.origin + stream->fetched);
 }
 
 bool stream_next(struct stream *stream, struct record *record)

@@ -3,6 +3,7 @@
 
 #include "cost/skid.h"
 #include "profile/function_code.h"
+#include "profile/sources.h"
 
 #define MOST_INLINED_FRAMES 64
 

@@ -4,6 +4,7 @@
 #include "base/phase.h"
 #include "count/callgrind_reader.h"
 #include "profile/guessed_stacks.h"
+#include "profile/sources.h"
 
 struct importer {
 	struct profile *profile;

@@ -3,8 +3,8 @@
 
 #include "base/phase.h"
 #include "perfdata/stream.h"
-#include "profile/sample_stack.h"
 #include "profile/scope_log.h"
+#include "profile/tally.h"
 #include "record/event_name.h"
 #include "record/speed_log.h"
 
@@ -12,28 +12,12 @@
 
 #define SAMPLES_BETWEEN_PROGRESS 1024
 
-/* One event in one thread, and what its last sample was, which the next one is much like. */
-struct lane {
-	struct period valid; /* of the image and the context */
-	struct image *image;
-	struct context context;
-	uint32_t root;
-	VECTOR(struct known_frame {
-		uint64_t address;
-		uint32_t node;
-		struct period valid; /* of this frame and all outside it */
-	})
-	frames; /* outermost first */
-};
-
 struct counting {
 	struct profile *profile;
 	struct resolver *resolver;
 	const struct load_options *options;
 	struct period range;
-	struct sample_stack *stack;
-	struct pair_table lane_keys;
-	VECTOR(struct lane) lanes;
+	struct tally *tally;
 	struct pair_table counter_ids;
 	VECTOR(uint64_t) counter_values;
 	uint64_t damaged;
@@ -125,106 +109,18 @@ static struct period wanted_range(const struct recording *recording, const struc
 				all.from + to_time(length * range->until) };
 }
 
-static struct lane *lane_for(struct counting *counting, const struct sample *sample, uint32_t event)
-{
-	struct processes *processes = counting->resolver->processes;
-	uint32_t index = pair_table_intern(&counting->lane_keys,
-					   (uint64_t)sample->pid << 32 | sample->tid, event);
-
-	if (index == counting->lanes.count)
-		VECTOR_PUSH(&counting->lanes,
-			    (struct lane){ .context = { event, sample->pid, sample->tid } });
-	struct lane *lane = &counting->lanes.items[index];
-	struct scope_log *scopes = counting->profile->scopes;
-	const struct scope *scope =
-		scopes ? scope_log_find(scopes, sample->tid, sample->time) : NULL;
-
-	if (period_holds(lane->valid, sample->time) && scope == lane->context.scope)
-		return lane;
-	lane->valid = ALL_TIME;
-	lane->image = processes_image(processes, sample->pid, sample->time, &lane->valid);
-	lane->context.comm =
-		processes_comm(processes, sample->pid, sample->tid, sample->time, &lane->valid);
-	lane->context.scope = scope;
-	lane->root = profile_root(counting->profile, lane->context);
-	lane->frames.count = 0;
-	return lane;
-}
-
-static void add_frame(struct counting *counting, struct lane *lane, size_t position, uint64_t time)
-{
-	const struct sample_stack *stack = counting->stack;
-	struct resolver *resolver = counting->resolver;
-	struct known_frame frame = lane->frames.count ?
-					   *VECTOR_LAST(&lane->frames) :
-					   (struct known_frame){ 0, lane->root, ALL_TIME };
-	struct image *image =
-		position < stack->kernel_count ? resolver->processes->kernel : lane->image;
-
-	frame.address = stack->addresses[position];
-	const struct resolved_address *found = resolver_find(resolver, image, frame.address, time);
-	bool is_by_function = counting->options->stacks == STACKS_BY_FUNCTION;
-
-	period_narrow(&frame.valid, found->valid);
-	/* A walk by frame pointer ends in junk where it meets code that keeps none. */
-	if (counting->options->stacks != STACKS_NAMED &&
-	    (found->is_mapped || frame.node != lane->root))
-		frame.node = profile_child(counting->profile, frame.node,
-					   is_by_function ? found->entry : found->location);
-	VECTOR_PUSH(&lane->frames, frame);
-}
-
-/* The node of the sample's innermost caller. */
-static uint32_t find_callers(struct counting *counting, struct lane *lane,
-			     const struct sample *sample)
-{
-	const struct sample_stack *stack = counting->stack;
-	const struct known_frame *frames = lane->frames.items;
-	size_t most = MIN(stack->count, lane->frames.count);
-	size_t same = 0;
-
-	while (same < most && frames[same].address == stack->addresses[stack->count - 1 - same])
-		same++;
-	while (same && !period_holds(frames[same - 1].valid, sample->time))
-		same--;
-	lane->frames.count = same;
-	for (size_t position = stack->count - same; position-- > 0;)
-		add_frame(counting, lane, position, sample->time);
-	return lane->frames.count ? VECTOR_LAST(&lane->frames)->node : lane->root;
-}
-
 static void add_weight(struct counting *counting, const struct sample *sample,
-		       const struct recorded_event *event, uint64_t weight, bool is_first)
+		       const struct recorded_event *event, uint64_t weight, bool is_again)
 {
-	struct resolver *resolver = counting->resolver;
-	struct profile *profile = counting->profile;
-	struct lane *lane =
-		lane_for(counting, sample, event - resolver->recording->header.events.items);
-	uint32_t parent = lane->root;
-
-	if (counting->stack && is_first) {
-		sample_stack_read(counting->stack, sample, lane->image);
-		profile->cut_stacks += counting->stack->is_cut;
-	}
-	if (counting->stack)
-		parent = find_callers(counting, lane, sample);
-	struct image *image = sample_image(resolver->processes, sample, lane->image);
-	uint32_t location = resolver_find(resolver, image, sample->ip, sample->time)->location;
-
-	profile_add_weight(profile, profile_child(profile, parent, location), weight, 1);
-	if (!counting->speeds.slot_length)
-		return;
-	double speed = speed_log_at(&counting->speeds, sample->time);
-
-	mean_add(&profile->speed, speed, 1);
-	mean_add(&profile->locations.items[location].function->speed, speed, 1);
+	tally_add(counting->tally, sample,
+		  event - counting->resolver->recording->header.events.items, weight, is_again);
 }
 
 /* A group that its leader samples carries each member's running count. */
 static void add_counters(struct counting *counting, const struct sample *sample, bool is_wanted)
 {
 	const struct header *header = &counting->resolver->recording->header;
-	bool is_first = true;
+	bool is_again = false;
 
 	for (size_t i = 0; i < sample->counter_count; i++) {
 		uint64_t id;
@@ -244,8 +140,8 @@ static void add_counters(struct counting *counting, const struct sample *sample,
 
 		counting->counter_values.items[index] = value;
 		if (is_wanted && value > before) {
-			add_weight(counting, sample, event, value - before, is_first);
-			is_first = false;
+			add_weight(counting, sample, event, value - before, is_again);
+			is_again = true;
 		}
 	}
 }
@@ -265,7 +161,7 @@ static void add_sample(struct counting *counting, const struct record *record)
 	if (sample.counter_count)
 		add_counters(counting, &sample, is_wanted);
 	else if (is_wanted)
-		add_weight(counting, &sample, sample.event, sample.period, true);
+		add_weight(counting, &sample, sample.event, sample.period, false);
 	if (is_wanted) {
 		profile->samples++;
 		note_time(&profile->times, sample.time);
@@ -311,14 +207,6 @@ static void warn(const struct counting *counting)
 			     processes->throttles, plural(processes->throttles));
 }
 
-static bool needs_unwinding(const struct resolver *resolver, const struct load_options *options)
-{
-	VECTOR_FOR_EACH (event, &resolver->recording->header.events)
-		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
-			return options->stacks != STACKS_NONE;
-	return false;
-}
-
 void profile_from_recording(struct resolver *resolver, const struct load_options *options)
 {
 	PHASE("count samples");
@@ -326,8 +214,6 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 	struct counting counting = { profile, resolver, options,
 				     wanted_range(resolver->recording, &options->range) };
 
-	/* Unwinding needs the very addresses. */
-	resolver->is_by_function = options->is_by_function && !needs_unwinding(resolver, options);
 	/* A kernel that could not be named anyway must still count as unresolved. */
 	resolver->lumps_kernel = options->lumps_kernel && resolver->origin == MADE_HERE &&
 				 resolver->processes->kernel_text;
@@ -338,18 +224,13 @@ void profile_from_recording(struct resolver *resolver, const struct load_options
 	profile->speed_error = counting.speeds.error;
 	if (options->wants_scopes)
 		read_scopes(profile);
-	if (options->stacks != STACKS_NONE && profile->was_recorded_with_stacks)
-		counting.stack = sample_stack_create(resolver);
+	counting.tally = tally_create(resolver, options, &counting.speeds);
 	count_samples(&counting);
+	tally_destroy(counting.tally);
 	if (!profile->samples)
 		profile->times.from = 0;
 	phase_count("samples", profile->samples);
 	warn(&counting);
-	sample_stack_destroy_at(&counting.stack);
-	VECTOR_FOR_EACH (lane, &counting.lanes)
-		VECTOR_DEINIT(&lane->frames);
-	VECTOR_DEINIT(&counting.lanes);
-	pair_table_deinit(&counting.lane_keys);
 	pair_table_deinit(&counting.counter_ids);
 	VECTOR_DEINIT(&counting.counter_values);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/function_code.h"
+#include "profile/sources.h"
 
 #include <inttypes.h>
 

@@ -96,8 +96,8 @@ void grouper_init(struct grouper *grouper, struct profile *profile, const struct
 	*grouper = (struct grouper){
 		profile,
 		grouping,
-		.location_groups = xcalloc(profile->locations.count, sizeof(uint32_t)),
-		.context_groups = xcalloc(profile->contexts.count, sizeof(uint32_t)),
+		.locations = xcalloc(profile->locations.count, sizeof(*grouper->locations)),
+		.context_identities = xcalloc(profile->contexts.count, sizeof(uint32_t)),
 	};
 	selection_init(&grouper->selection, profile, &grouping->filter);
 }
@@ -184,26 +184,35 @@ static uint32_t identify(struct grouper *grouper, bool is_location, uint32_t ind
 
 uint32_t grouper_group(struct grouper *grouper, uint32_t location, uint32_t context)
 {
-	if (!grouper->location_groups[location])
-		grouper->location_groups[location] = identify(grouper, true, location);
-	if (!grouper->context_groups[context])
-		grouper->context_groups[context] = identify(grouper, false, context);
-	return pair_table_intern(&grouper->groups, grouper->location_groups[location],
-				 grouper->context_groups[context]);
+	struct grouped_location *known = &grouper->locations[location];
+
+	if (!known->identity)
+		known->identity = identify(grouper, true, location);
+	if (!grouper->context_identities[context])
+		grouper->context_identities[context] = identify(grouper, false, context);
+	if (known->context_identity != grouper->context_identities[context]) {
+		known->context_identity = grouper->context_identities[context];
+		known->group =
+			pair_table_intern(&grouper->groups, known->identity, known->context_identity);
+	}
+	return known->group;
 }
 
 bool grouper_selects(const struct grouper *grouper, uint32_t location, uint32_t context)
 {
+	const struct filter *filter = &grouper->grouping->filter;
+	const struct location *locations = grouper->profile->locations.items;
+
 	return grouper->selection.contexts[context] &&
-	       grouper->selection
-		       .functions[grouper->profile->locations.items[location].function->index];
+	       ((!filter->objects && !filter->symbols) ||
+		grouper->selection.functions[locations[location].function->index]);
 }
 
 void grouper_deinit(struct grouper *grouper)
 {
 	selection_deinit(&grouper->selection);
-	free(grouper->location_groups);
-	free(grouper->context_groups);
+	free(grouper->locations);
+	free(grouper->context_identities);
 	string_table_deinit(&grouper->identities);
 	pair_table_deinit(&grouper->groups);
 }

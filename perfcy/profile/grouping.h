@@ -44,8 +44,12 @@ struct grouper {
 	struct profile *profile;
 	const struct grouping *grouping;
 	struct selection selection;
-	uint32_t *location_groups; /* plus one; 0 until first asked for */
-	uint32_t *context_groups;
+	struct grouped_location {
+		uint32_t identity; /* from 1; 0 until first asked for */
+		uint32_t context_identity; /* that it was last asked for in */
+		uint32_t group; /* in that context */
+	} * locations;
+	uint32_t *context_identities;
 	struct string_table identities;
 	struct pair_table groups;
 };

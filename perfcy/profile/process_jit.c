@@ -107,7 +107,7 @@ static bool add_map(struct process_jit *jit, struct jit_code *code, const struct
 	const struct recording *recording = jit->recording;
 	struct profile *profile = jit->profile;
 	AUTO_FREE char *usual = perf_map_path(image->pid);
-	AUTO_FREE char *path = jit_folder_find(&profile->folder, image->writer, usual);
+	AUTO_FREE char *path = jit_folder_find(&profile->folder, image->writer, usual, NULL);
 	/* Once a recording's files have been gathered, one in /tmp is some later process's. */
 	bool was_gathered =
 		jit->has_gathered ||
@@ -282,7 +282,7 @@ static const struct jit_placement *find_own(const struct image_jit *state, uint6
 }
 
 struct jit_match process_jit_find(struct process_jit *jit, struct image *image, uint64_t address,
-				  uint64_t time, bool is_shared, struct period *valid)
+				  uint64_t time, bool is_shared, struct period *valid, struct reach *reach)
 {
 	struct jit_match best = { 0 };
 	struct period before_fork = ALL_TIME;
@@ -292,8 +292,10 @@ struct jit_match process_jit_find(struct process_jit *jit, struct image *image, 
 		const struct jit_placement *placement = NULL;
 		bool is_early = false;
 
-		if (state->object)
+		if (state->object) {
 			placement = find_own(state, address, time, valid, &is_early);
+			jit_code_limit(state->object->jit, address, reach);
+		}
 		if (placement && !is_early)
 			return (struct jit_match){ placement, state->object };
 		if (placement && !best.placement)

@@ -22,9 +22,9 @@ struct jit_match {
 	const char *problem; /* with no placement: why, if a jitdump should have named it */
 };
 
-/* Reads the image's jitdumps and perf map when first asked. Narrows *valid. */
+/* Reads the image's jitdumps and perf map when first asked. Narrows *valid and *reach. */
 struct jit_match process_jit_find(struct process_jit *jit, struct image *image, uint64_t address,
-				  uint64_t time, bool is_shared, struct period *valid);
+				  uint64_t time, bool is_shared, struct period *valid, struct reach *reach);
 void process_jit_deinit(struct process_jit *jit);
 
 /* Whether a perf map outside the recording's folder can be the image's. If not, it says why. */

@@ -8,8 +8,6 @@
 #include "profile/archive_reader.h"
 #include <string.h>
 
-#define FIRST_NODE_SLOTS 1024
-
 struct profile *profile_create(const char *path)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -52,14 +50,14 @@ void profile_destroy(struct profile *profile)
 	string_table_deinit(&profile->texts);
 	string_table_deinit(&profile->object_keys);
 	VECTOR_DEINIT(&profile->keyed_objects);
-	string_table_deinit(&profile->source_names);
-	string_table_deinit(&profile->source_keys);
-	VECTOR_DEINIT(&profile->keyed_sources);
+	pair_table_deinit(&profile->source_places);
+	pair_table_deinit(&profile->source_keys);
+	absent_files_deinit(&profile->absent_sources);
 	VECTOR_DEINIT(&profile->jit_inputs);
 	unpacked_archive_destroy_at(&profile->archive);
 	string_table_deinit(&profile->context_keys);
 	pair_table_deinit(&profile->location_keys);
-	free(profile->node_slots);
+	node_table_deinit(&profile->node_table);
 	arena_deinit(&profile->arena);
 	free(profile);
 }
@@ -179,68 +177,9 @@ uint32_t profile_root(struct profile *profile, struct context context)
 
 	if (index == profile->contexts.count) {
 		VECTOR_PUSH(&profile->contexts, context);
-		VECTOR_PUSH(&profile->roots, profile->nodes.count);
-		VECTOR_PUSH(&profile->nodes, (struct node){ NO_INDEX, NO_INDEX, index });
+		VECTOR_PUSH(&profile->roots, profile_add_root(profile, index));
 	}
 	return profile->roots.items[index];
-}
-
-/* Nodes are by far the most numerous, so their table holds only indices. Node 0 is a root. */
-static inline uint32_t *node_slot(const struct profile *profile, uint32_t parent, uint32_t location)
-{
-	for (size_t at = hash_pair(parent, location);; at++) {
-		uint32_t *slot = &profile->node_slots[at & profile->node_mask];
-		const struct node *node = &profile->nodes.items[*slot];
-
-		if (!*slot || (node->parent == parent && node->location == location))
-			return slot;
-	}
-}
-
-static void grow_node_slots(struct profile *profile)
-{
-	size_t count = MAX(FIRST_NODE_SLOTS, (profile->node_mask + 1) * 2);
-
-	free(profile->node_slots);
-	profile->node_slots = xcalloc(count, sizeof(*profile->node_slots));
-	profile->node_mask = count - 1;
-	for (size_t i = 0; i < profile->nodes.count; i++) {
-		const struct node *node = &profile->nodes.items[i];
-		size_t at = hash_pair(node->parent, node->location);
-
-		if (node->parent == NO_INDEX || node->parent + 1 == i)
-			continue;
-		while (profile->node_slots[at & profile->node_mask])
-			at++;
-		profile->node_slots[at & profile->node_mask] = i;
-	}
-}
-
-static uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t location)
-{
-	VECTOR_PUSH(&profile->nodes,
-		    (struct node){ parent, location, profile->nodes.items[parent].context });
-	return profile->nodes.count - 1;
-}
-
-uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t location)
-{
-	/* A new stack adds a run of nodes, each right after its parent, and those need no table. */
-	if (parent + 1 == profile->nodes.count)
-		return add_node(profile, parent, location);
-	const struct node *next = &profile->nodes.items[parent + 1];
-
-	if (next->parent == parent && next->location == location)
-		return parent + 1;
-	if (profile->used_node_slots * 2 >= profile->node_mask)
-		grow_node_slots(profile);
-	uint32_t *slot = node_slot(profile, parent, location);
-
-	if (!*slot) {
-		*slot = add_node(profile, parent, location);
-		profile->used_node_slots++;
-	}
-	return *slot;
 }
 
 uint64_t *profile_location_weights(const struct profile *profile, uint32_t event)

@@ -13,6 +13,7 @@
 #include "code/jit_folder.h"
 #include "code/source_file.h"
 #include "cost/listing.h"
+#include "profile/node_table.h"
 
 #define UNKNOWN_NAME "[unknown]"
 #define JIT_OBJECT_NAME "[JIT]"
@@ -180,15 +181,13 @@ struct profile {
 	struct string_table texts;
 	struct string_table object_keys;
 	VECTOR(struct object *) keyed_objects;
-	struct string_table source_names;
-	struct string_table source_keys;
-	VECTOR(struct source_file *) keyed_sources;
+	struct pair_table source_places; /* by name and path */
+	struct pair_table source_keys; /* by name and writer */
+	struct absent_files absent_sources;
 	struct string_table context_keys;
 	VECTOR(uint32_t) roots;
 	struct pair_table location_keys;
-	uint32_t *node_slots;
-	size_t node_mask;
-	size_t used_node_slots;
+	struct node_table node_table;
 	struct arena arena;
 };
 
@@ -218,13 +217,13 @@ NEVER_NULL struct object *profile_keyed_object(struct profile *profile, const ch
 uint32_t profile_location(struct profile *profile, struct function *function, uint64_t address);
 uint32_t profile_root(struct profile *profile, struct context context);
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t location);
-/* writer is that of the JIT code that names it, or 0. */
-NEVER_NULL struct source_file *profile_source_file(struct profile *profile, uint32_t writer,
-						   const char *name);
-/* The same for a file that the function's code names. It is flagged if it is newer than the code.
- */
-NEVER_NULL struct source_file *profile_source_of(struct profile *profile,
-						 const struct function *function, const char *name);
+
+/* Starts to load what profile_location() will need. */
+static inline void profile_prefetch_location(const struct profile *profile, uint32_t function,
+					     uint64_t address)
+{
+	pair_table_prefetch(&profile->location_keys, address, function);
+}
 
 static inline void profile_add_weight(struct profile *profile, uint32_t node, uint64_t weight,
 				      uint32_t samples)

@@ -6,13 +6,14 @@
 
 #include <sys/utsname.h>
 
-/* Neighbouring addresses of one native function share an entry, which keeps the tables small. */
-#define GRANULE_SIZE 256
-
-struct resolved_granule {
-	struct resolved_address resolved;
-	uint16_t first; /* the bytes of the granule that it holds for */
-	uint16_t count;
+/* An address to be named, and which others will share the answer. */
+struct question {
+	struct image *image;
+	const struct mapping *mapping; /* or NULL */
+	uint64_t address;
+	uint64_t time;
+	struct period valid;
+	struct reach reach;
 };
 
 struct place {
@@ -49,10 +50,7 @@ void resolver_deinit(struct resolver *resolver)
 {
 	process_jit_deinit(&resolver->jit);
 	mapped_binaries_deinit(&resolver->binaries);
-	pair_table_deinit(&resolver->address_keys);
-	VECTOR_DEINIT(&resolver->addresses);
-	pair_table_deinit(&resolver->granule_keys);
-	VECTOR_DEINIT(&resolver->granules);
+	stretches_deinit(&resolver->stretches);
 	pair_table_deinit(&resolver->function_keys);
 	VECTOR_DEINIT(&resolver->functions);
 	VECTOR_DEINIT(&resolver->advice);
@@ -134,10 +132,11 @@ static void open_kernel(struct resolver *resolver)
 			"the recording does not say which kernel it is of; the names are those of this machine's, which has the same addresses");
 }
 
-static struct place find_in_kernel(struct resolver *resolver, const struct mapping *mapping,
-				   uint64_t address)
+static struct place find_in_kernel(struct resolver *resolver, struct question *question)
 {
 	static const struct symbol whole_kernel = { .name = "(the kernel)" };
+	const struct mapping *mapping = question->mapping;
+	uint64_t address = question->address;
 	const struct symbol *symbol = NULL;
 	const char *module = NULL;
 
@@ -146,7 +145,7 @@ static struct place find_in_kernel(struct resolver *resolver, const struct mappi
 	else if (!resolver->kernel && !resolver->kernel_problem)
 		open_kernel(resolver);
 	if (resolver->kernel)
-		symbol = kernel_symbol_at(resolver->kernel, address, &module);
+		symbol = kernel_symbol_at(resolver->kernel, address, &module, &question->reach);
 	if (!symbol && mapping && mapping != resolver->processes->kernel_text)
 		module = path_basename(mapping->record.path);
 	struct object *object =
@@ -158,21 +157,17 @@ static struct place find_in_kernel(struct resolver *resolver, const struct mappi
 		       resolver->kernel_problem ?: "the kernel has no symbol there");
 }
 
-static struct place find_in_file(struct resolver *resolver, const struct mapping *mapping,
-				 uint64_t address)
+static struct place find_in_file(struct resolver *resolver, struct question *question)
 {
-	const struct map_record *map = &mapping->record;
-	uint64_t offset = address - map->start + map->offset;
-	struct object *object = mapped_binary_find(&resolver->binaries, mapping);
-	struct binary *binary = object->binary;
-	const struct symbol *symbol = NULL;
+	const struct map_record *map = &question->mapping->record;
+	uint64_t offset = question->address - map->start + map->offset, address;
+	struct object *object = mapped_binary_find(&resolver->binaries, question->mapping);
 
-	if (!binary)
+	if (!object->binary)
 		return unnamed(resolver, object, offset, object->problem);
-	if (binary_address_at_offset(binary, offset, &address))
-		symbol = binary_symbol_at(binary, address);
-	else
-		address = offset;
+	const struct symbol *symbol =
+		binary_symbol_at_offset(object->binary, offset, &address, &question->reach);
+
 	if (symbol)
 		return named(resolver, object, symbol, address);
 	AUTO_FREE char *problem = xasprintf(
@@ -205,20 +200,20 @@ static const char *advice_for(struct resolver *resolver, const struct image *ima
 	return resolver->advice.items[image->index];
 }
 
-static struct place find_in_process(struct resolver *resolver, struct image *image,
-				    const struct mapping *mapping, uint64_t address, uint64_t time,
-				    struct period *valid)
+static struct place find_in_process(struct resolver *resolver, struct question *question)
 {
+	const struct mapping *mapping = question->mapping;
+	uint64_t address = question->address;
 	bool is_file = mapping && mapping->kind == MAPPING_FILE;
 	struct place native = { 0 };
 
 	if (is_file)
-		native = find_in_file(resolver, mapping, address);
+		native = find_in_file(resolver, question);
 	if (is_file && !native.function->problem)
 		return native;
 	/* Some runtimes run their code from a file that is no ELF file. */
-	struct jit_match match = process_jit_find(&resolver->jit, image, address, time,
-						  mapping && mapping->record.is_shared, valid);
+	struct jit_match match = process_jit_find(&resolver->jit, question->image, address, question->time,
+						  mapping && mapping->record.is_shared, &question->valid, &question->reach);
 
 	if (match.placement &&
 	    !(is_file && native.function->object->binary && !match.placement->function->code))
@@ -226,97 +221,37 @@ static struct place find_in_process(struct resolver *resolver, struct image *ima
 	if (is_file)
 		return native;
 	if (mapping && mapping->kind == MAPPING_INJECTED)
-		return find_in_file(resolver, mapping, address);
+		return find_in_file(resolver, question);
 	struct object *object = profile_named_object(resolver->profile, OBJECT_UNKNOWN,
 						     mapping ? "[anon]" : UNKNOWN_NAME);
 
 	if (!mapping)
 		return unnamed(resolver, object, address,
 			       "the recording shows nothing mapped there");
-	return unnamed(resolver, object, address, match.problem ?: advice_for(resolver, image));
+	return unnamed(resolver, object, address, match.problem ?: advice_for(resolver, question->image));
 }
 
-static struct resolved_address resolve(struct resolver *resolver, struct image *image,
-				       uint64_t address, uint64_t time, struct place *place)
+const struct stretch *resolver_learn(struct resolver *resolver, struct image *image,
+				     uint64_t address, uint64_t time)
 {
-	struct resolved_address result = { .valid = ALL_TIME };
-	const struct mapping *mapping =
-		processes_mapping(resolver->processes, image, address, time, &result.valid);
+	struct question question = { image, NULL, address, time, ALL_TIME, granule_reach(address) };
 	bool is_kernel = image == resolver->processes->kernel;
 
-	*place = is_kernel ?
-			 find_in_kernel(resolver, mapping, address) :
-			 find_in_process(resolver, image, mapping, address, time, &result.valid);
-	result.entry =
-		profile_location(resolver->profile, place->function, place->function->address);
-	result.location =
-		resolver->is_by_function ?
-			result.entry :
-			profile_location(resolver->profile, place->function, place->address);
-	result.is_mapped = is_kernel || mapping || !place->function->problem;
-	return result;
-}
+	question.mapping =
+		processes_mapping(resolver->processes, image, address, time, &question.valid);
+	image_limit(image, address, &question.reach);
+	struct place place = (is_kernel ? find_in_kernel : find_in_process)(resolver, &question);
+	struct function *function = place.function;
 
-/* Whether every address of the function in this granule has its name. Symbols may nest. */
-static bool owns_its_bytes(const struct function *function, uint64_t first, uint64_t count)
-{
-	struct binary *binary = function->object->binary;
-	size_t total;
-
-	if (!binary || function->problem)
-		return false;
-	const struct symbol *symbols = binary_symbols(binary, &total);
-	const struct symbol *own = binary_symbol_at(binary, first);
-
-	return own && own->address == function->address &&
-	       (own + 1 == symbols + total || own[1].address >= first + count);
-}
-
-/* NULL where the granule belongs to another function, or to JIT code, which comes and goes. */
-static const struct resolved_address *
-find_in_granule(struct resolver *resolver, struct image *image, uint64_t address, uint64_t time)
-{
-	uint32_t index =
-		pair_table_intern(&resolver->granule_keys, address / GRANULE_SIZE, image->index);
-	uint64_t offset = address % GRANULE_SIZE;
-	struct place place;
-
-	if (index == resolver->granules.count) {
-		struct resolved_granule granule = { resolve(resolver, image, address, time,
-							    &place) };
-		uint64_t into = place.address - place.function->address;
-		uint64_t before = MIN(into, offset);
-		uint64_t count = before + MIN(place.function->size - into, GRANULE_SIZE - offset);
-
-		granule.first = offset - before;
-		granule.count =
-			owns_its_bytes(place.function, place.address - before, count) ? count : 0;
-		VECTOR_PUSH(&resolver->granules, granule);
-	}
-	const struct resolved_granule *granule = &resolver->granules.items[index];
-
-	return offset - granule->first < granule->count &&
-			       period_holds(granule->resolved.valid, time) ?
-		       &granule->resolved :
-		       NULL;
-}
-
-const struct resolved_address *resolver_find(struct resolver *resolver, struct image *image,
-					     uint64_t address, uint64_t time)
-{
-	const struct resolved_address *shared =
-		resolver->is_by_function ? find_in_granule(resolver, image, address, time) : NULL;
-	struct place place;
-
-	if (shared)
-		return shared;
-	uint32_t index = pair_table_intern(&resolver->address_keys, address, image->index);
-
-	if (index == resolver->addresses.count)
-		VECTOR_PUSH(&resolver->addresses, (struct resolved_address){ 0 });
-	struct resolved_address *known = &resolver->addresses.items[index];
-
-	if (!period_holds(known->valid, time))
-		*known = resolve(resolver, image, address, time, &place);
-	return known;
+	return stretches_add(
+		&resolver->stretches, image, address, question.reach,
+		(struct stretch){
+			.valid = question.valid,
+			.function = function,
+			.function_index = function->index,
+			.shift = place.address - address,
+			.entry = profile_location(resolver->profile, function, function->address),
+			.is_mapped = is_kernel || question.mapping || !function->problem,
+			.is_jit = function->jit,
+		});
 }

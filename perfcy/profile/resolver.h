@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns a recording's addresses into a profile's locations, naming each distinct one once. */
+/* Turns a recording's addresses into a profile's functions, naming each stretch of them once. */
 #pragma once
 
 #include "profile/mapped_binary.h"
 #include "profile/process_jit.h"
+#include "profile/stretches.h"
 
 struct resolver {
 	struct profile *profile;
@@ -13,24 +14,13 @@ struct resolver {
 	enum origin { MADE_HERE, MADE_ELSEWHERE, MADE_ANYWHERE } origin;
 	struct mapped_binaries binaries;
 
-	struct pair_table address_keys;
-	VECTOR(struct resolved_address) addresses;
+	struct stretches stretches;
 	struct pair_table function_keys;
 	VECTOR(struct function *) functions;
 	bool lumps_kernel;
-	bool is_by_function; /* so every address has the location of its function's start */
-	struct pair_table granule_keys;
-	VECTOR(struct resolved_granule) granules;
 	struct kernel *kernel;
 	const char *kernel_problem;
 	VECTOR(const char *) advice; /* by image, for its unnamed anonymous code; or NULL */
-};
-
-struct resolved_address {
-	struct period valid; /* when the address means this */
-	uint32_t location;
-	uint32_t entry; /* the location of its function's start */
-	bool is_mapped;
 };
 
 /* The three must outlast the resolver. */
@@ -38,6 +28,22 @@ void resolver_init(struct resolver *resolver, struct profile *profile,
 		   const struct recording *recording, struct processes *processes);
 void resolver_deinit(struct resolver *resolver);
 
+/* What resolver_find() does for an address that it does not know. */
+NEVER_NULL const struct stretch *resolver_learn(struct resolver *resolver, struct image *image,
+						uint64_t address, uint64_t time);
+
 /* Pass processes->kernel as the image of a kernel address. The result lasts until the next call. */
-NEVER_NULL const struct resolved_address *
-resolver_find(struct resolver *resolver, struct image *image, uint64_t address, uint64_t time);
+NEVER_NULL static inline const struct stretch *
+resolver_find(struct resolver *resolver, struct image *image, uint64_t address, uint64_t time)
+{
+	const struct stretch *known = stretches_at(&resolver->stretches, image, address);
+
+	return known && period_holds(known->valid, time) ? known : resolver_learn(resolver, image, address, time);
+}
+
+/* The location of one of the stretch's addresses. */
+static inline uint32_t resolver_location(const struct resolver *resolver,
+					 const struct stretch *stretch, uint64_t address)
+{
+	return profile_location(resolver->profile, stretch->function, address + stretch->shift);
+}

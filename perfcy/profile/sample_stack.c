@@ -6,20 +6,17 @@
 static void find_place(void *context, uint64_t pc, struct unwind_place *place)
 {
 	struct sample_stack *stack = context;
-	const struct resolved_address *found =
-		resolver_find(stack->resolver, stack->image, pc, stack->time);
-	const struct location *location =
-		&stack->resolver->profile->locations.items[found->location];
-	const struct function *function = location->function;
+	const struct stretch *found = resolver_find(stack->resolver, stack->image, pc, stack->time);
+	const struct function *function = found->function;
 
 	*place = (struct unwind_place){ found->is_mapped, function->object->binary,
-					location->address };
+					pc + found->shift };
 	if (!function->jit)
 		return;
 	place->unwinding = function->jit->unwinding;
 	place->unwinding_size = function->jit->unwinding_size;
 	place->eh_frame_header_size = function->jit->eh_frame_header_size;
-	place->code_address = pc - (location->address - function->address);
+	place->code_address = function->address - found->shift;
 	place->code_size = function->size;
 }
 

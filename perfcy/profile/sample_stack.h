@@ -27,6 +27,17 @@ DEFINE_POINTER_CLEANUP(struct sample_stack, sample_stack_destroy)
 void sample_stack_read(struct sample_stack *stack, const struct sample *sample,
 		       struct image *image);
 
+/* How many of its outermost callers are those of a list that starts with the outermost. */
+static inline size_t sample_stack_shared(const struct sample_stack *stack, const uint64_t *others,
+					 size_t count)
+{
+	size_t most = MIN(stack->count, count), same = 0;
+
+	while (same < most && others[same] == stack->addresses[stack->count - 1 - same])
+		same++;
+	return same;
+}
+
 /* Whose address the sample's own is: the kernel's, or its process's. */
 static inline struct image *sample_image(const struct processes *processes,
 					 const struct sample *sample, struct image *process)

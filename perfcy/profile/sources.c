@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/profile.h"
+#include "profile/sources.h"
 
 /* Processes in different containers may give one name to different files. */
 static struct source_file *file_at(struct profile *profile, const char *name, char *path)
 {
-	AUTO_FREE char *key = xasprintf("%zu %s%s", strlen(name), name, path ?: "");
-	uint32_t index = string_table_intern(&profile->source_names, key, strlen(key));
+	uint32_t index = pair_table_intern(
+		&profile->source_places, (uintptr_t)name,
+		path ? string_table_intern(&profile->texts, path, strlen(path)) : NO_INDEX);
 	struct stat status;
 
 	if (index < profile->source_files.count) {
@@ -14,22 +15,40 @@ static struct source_file *file_at(struct profile *profile, const char *name, ch
 	}
 	struct source_file *file = ARENA_NEW(&profile->arena, struct source_file);
 
-	*file = (struct source_file){ profile_text(profile, name), path, index };
+	*file = (struct source_file){ name, path, index };
 	if (path && stat(path, &status) == 0 && status.st_size)
 		file->modified = nanoseconds_of(status.st_mtim);
 	return *VECTOR_PUSH(&profile->source_files, file);
 }
 
+struct source_file *profile_known_source(struct profile *profile, uint32_t writer, const char *name)
+{
+	uint32_t index = pair_table_find(&profile->source_keys,
+					 (uintptr_t)profile_text(profile, name), writer);
+
+	return index == NO_INDEX ? NULL : profile->source_files.items[index];
+}
+
+char *profile_look_for_source(struct profile *profile, uint32_t writer, const char *name)
+{
+	return jit_folder_find(&profile->folder, writer, name, &profile->absent_sources);
+}
+
+struct source_file *profile_place_source(struct profile *profile, uint32_t writer, const char *name,
+					 char *path)
+{
+	name = profile_text(profile, name);
+	struct source_file *file = file_at(profile, name, path);
+
+	pair_table_set(&profile->source_keys, (uintptr_t)name, writer, file->index);
+	return file;
+}
+
 struct source_file *profile_source_file(struct profile *profile, uint32_t writer, const char *name)
 {
-	AUTO_FREE char *key = xasprintf("%u %s", writer, name);
-	uint32_t index = string_table_intern(&profile->source_keys, key, strlen(key));
-
-	if (index == profile->keyed_sources.count)
-		VECTOR_PUSH(
-			&profile->keyed_sources,
-			file_at(profile, name, jit_folder_find(&profile->folder, writer, name)));
-	return profile->keyed_sources.items[index];
+	return profile_known_source(profile, writer, name) ?:
+		       profile_place_source(profile, writer, name,
+					    profile_look_for_source(profile, writer, name));
 }
 
 /* In nanoseconds since 1970; 0 if it is not known. */

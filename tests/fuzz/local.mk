@@ -3,10 +3,10 @@
 FUZZ_FILES = %D%/archives.c %D%/binaries.c %D%/confine.c %D%/costs.c %D%/counting.c %D%/events.c \
 	%D%/example.c %D%/flags.c %D%/fuzz.h %D%/main.c %D%/profiles.c %D%/views.c
 EXTRA_DIST += $(FUZZ_FILES) %D%/class_files.c %D%/seeds.py
-FUZZED_SOURCES = $(perfcy_libperfcy_a_SOURCES) $(filter-out %/main.c,$(perfcy_perfcy_SOURCES) \
+FUZZED_FILES = $(perfcy_libperfcy_a_SOURCES) $(filter-out %/main.c,$(perfcy_perfcy_SOURCES) \
 	$(lut_gen_lut_gen_SOURCES) $(jitdump_example_stackvm_SOURCES))
 if HAVE_JDK
-FUZZED_SOURCES += %D%/class_files.c jitdump/agents/jvm/bytecode.c jitdump/agents/jvm/constant_pool.c
+FUZZED_FILES += %D%/class_files.c jitdump/agents/jvm/bytecode.c jitdump/agents/jvm/constant_pool.c
 endif
 CLEANFILES += fuzz/fuzz $(FUZZ_OBJECTS) $(FUZZ_OBJECTS:.o=.d)
 
@@ -14,7 +14,7 @@ FUZZ_CC = clang
 # Optimising would take longer than the short runs do.
 FUZZ_CFLAGS = -std=gnu11 -O0 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-I$(srcdir)/jitdump
-FUZZ_OBJECTS = $(patsubst %.c,fuzz/%.o,$(filter %.c,$(FUZZ_FILES) $(FUZZED_SOURCES)))
+FUZZ_OBJECTS = $(patsubst %.c,fuzz/%.o,$(filter %.c,$(FUZZ_FILES) $(FUZZED_FILES)))
 
 fuzz/%.o: %.c config.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(FUZZ_CC) $(AM_CPPFLAGS) $(FUZZ_CFLAGS) \
