@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Looking for many files that are mostly not there, such as the made-up names of generated scripts.
- * A folder in which many were missed is listed once, which saves a system call for each of the rest.
- * So a file that is added to that folder later is not seen.
+ * A folder in which many were missed is listed once, which saves a system call for each of the
+ * rest. So a file that is added to that folder later is not seen.
  */
 #pragma once
 

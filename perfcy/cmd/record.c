@@ -140,7 +140,7 @@ static const struct flag flags[] = {
 	  .is_set = &leaves_jits_alone },
 	{ "no-speed-probe", 0, NULL, "do not measure the machine's speed for 'perfcy diff'",
 	  .is_set = &recorder.omits_speed_probe },
-	{ "no-buildid-cache", 'N', NULL, "do not keep the sampled binaries in ~/.debug",
+	{ "no-buildid-cache", 'N', NULL, "keep no binaries or kernel symbols in ~/.debug",
 	  .is_set = &finishing.leaves_cache_alone },
 	{ "quiet", 'q', NULL, "print only warnings and errors", .is_set = &is_quiet },
 	{ 0 },

@@ -296,7 +296,7 @@ char *jit_folder_source_place(const struct jit_folder *folder, uint32_t writer,
 }
 
 char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path,
- struct absent_files *absent)
+		      struct absent_files *absent)
 {
 	AUTO_FREE char *path = living_path(recorded_path);
 	const char *name = path_basename(path);

@@ -71,7 +71,7 @@ char *jit_folder_path_place(const struct jit_folder *folder, uint32_t writer,
  * may be NULL.
  */
 char *jit_folder_find(const struct jit_folder *folder, uint32_t writer, const char *recorded_path,
- struct absent_files *absent);
+		      struct absent_files *absent);
 /* Where a binary's copy is kept. The key is its build id, or else names its inode. */
 char *jit_folder_binary_place(const struct jit_folder *folder, const char *key,
 			      const char *recorded_path);

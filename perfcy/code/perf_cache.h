@@ -12,4 +12,5 @@ bool perf_cache_lacks(const struct build_id *id, const char *kind);
 /* Adds a binary that may well be rebuilt: not one of the system's, nor a huge one. */
 MUST_CHECK struct error *perf_cache_add(const struct binary *binary);
 /* Adds the text of /proc/kallsyms. */
-MUST_CHECK struct error *perf_cache_add_kernel(const struct build_id *id, const void *symbols, size_t size);
+MUST_CHECK struct error *perf_cache_add_kernel(const struct build_id *id, const void *symbols,
+					       size_t size);

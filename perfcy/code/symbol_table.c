@@ -41,8 +41,8 @@ static bool is_better(const struct symbol_candidate *candidate, const struct sym
 	       is_better_name(candidate->symbol.name, best->symbol.name);
 }
 
-static void add_best_alias(struct symbol_table *table, const struct sort_item *aliases, size_t count,
-			   uint64_t next_address)
+static void add_best_alias(struct symbol_table *table, const struct sort_item *aliases,
+			   size_t count, uint64_t next_address)
 {
 	const struct symbol_candidate *best = NULL;
 

@@ -28,7 +28,8 @@ struct symbol_table {
 /* Turns the candidates, pushed in the order of their file, into symbols beside those it has. */
 void symbol_table_settle(struct symbol_table *table);
 /* Narrows *reach, if there is one. */
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address, struct reach *reach);
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address,
+				       struct reach *reach);
 /* How many symbols start at or before the address. */
 size_t symbol_table_rank(const struct symbol_table *table, uint64_t address);
 void symbol_table_deinit(struct symbol_table *table);

@@ -291,3 +291,12 @@ void arm64_describe(const cs_insn *instruction, uint64_t traits, struct decoded 
 		decoded->target = parser.last_immediate;
 	operation->can_fuse = !parser.shift && !parser.has_other_shift;
 }
+
+bool arm64_is_relative(const uint8_t *bytes)
+{
+	bool forms_address = (bytes[3] & 0x1f) == 0x10;
+	bool loads_literal = (bytes[3] & 0x3b) == 0x18;
+	bool is_branch_or_system = (bytes[3] & 0x1c) == 0x14;
+
+	return forms_address || loads_literal || is_branch_or_system;
+}

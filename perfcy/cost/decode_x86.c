@@ -393,6 +393,17 @@ void x86_describe(const struct x86_registers *registers, const cs_insn *instruct
 						     operation->address.base == NO_REGISTER));
 }
 
+bool x86_is_relative(const cs_insn *instruction)
+{
+	const cs_detail *detail = instruction->detail;
+
+	for (unsigned i = 0; i < detail->x86.op_count; i++)
+		if (detail->x86.operands[i].type == X86_OP_MEM &&
+		    detail->x86.operands[i].mem.base == X86_REG_RIP)
+			return true;
+	return memchr(detail->groups, X86_GRP_BRANCH_RELATIVE, detail->groups_count);
+}
+
 uint32_t x86_vector_instruction_size(const uint8_t *bytes, size_t size)
 {
 	size_t prefix = bytes[0] == 0xc5 ? 2 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0x62 ? 4 : 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cost/decode.h"
+#include "cost/recall.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -11,6 +12,7 @@ struct decoder {
 	struct string_table mnemonics;
 	VECTOR(uint64_t) traits; /* of each mnemonic */
 	struct x86_registers x86_registers;
+	struct recall recall;
 };
 
 struct error *decoder_create(enum architecture architecture, struct decoder **result)
@@ -46,6 +48,7 @@ void decoder_destroy(struct decoder *decoder)
 		cs_close(&decoder->capstone);
 	string_table_deinit(&decoder->mnemonics);
 	VECTOR_DEINIT(&decoder->traits);
+	recall_deinit(&decoder->recall);
 	free(decoder);
 }
 
@@ -90,8 +93,8 @@ static void step_over(const struct decoder *decoder, const uint8_t *bytes, size_
 	decoded->key[0] = '\0';
 }
 
-bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
-		    struct decoded *decoded)
+static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+		   struct decoded *decoded)
 {
 	cs_insn *instruction = decoder->instruction;
 	const uint8_t *next = bytes;
@@ -127,6 +130,19 @@ bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, 
 		register_list_add(&decoded->operation.writes, FIRST_VECTOR_REGISTER);
 	}
 	decoded->key[decoded->key_length] = '\0';
+	return true;
+}
+
+bool decoder_decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+		    struct decoded *decoded)
+{
+	if (recall_find(&decoder->recall, bytes, size, decoded))
+		return true;
+	if (!decode(decoder, bytes, size, address, decoded))
+		return false;
+	if (decoder->architecture == ARCHITECTURE_X86_64 ? !x86_is_relative(decoder->instruction) :
+							   !arm64_is_relative(bytes))
+		recall_offer(&decoder->recall, bytes, size, decoded);
 	return true;
 }
 

@@ -5,6 +5,7 @@ perfcy_libperfcy_a_SOURCES += %D%/decode.h
 perfcy_libperfcy_a_SOURCES += %D%/decode_arm64.c
 perfcy_libperfcy_a_SOURCES += %D%/decode_x86.c
 perfcy_libperfcy_a_SOURCES += %D%/decoder.c %D%/decoder.h
+perfcy_libperfcy_a_SOURCES += %D%/recall.c %D%/recall.h
 perfcy_libperfcy_a_SOURCES += %D%/feeds.c
 perfcy_libperfcy_a_SOURCES += %D%/flow_graph.c %D%/flow_graph.h
 perfcy_libperfcy_a_SOURCES += %D%/forms.c %D%/forms.h

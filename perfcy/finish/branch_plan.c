@@ -8,6 +8,7 @@
 
 #define MOST_ENTRIES 2000
 #define MOST_CYCLES 32767
+#define CYCLES_UNKNOWN UINT16_MAX
 /* Flipping it gives an address that is unique to the sample's and that perf cannot resolve. */
 #define NOWHERE_BIT (1ULL << 60)
 /* One in so many of a function's samples makes perf annotate list it. */
@@ -46,6 +47,7 @@ struct branch_plan {
 	struct resolver *resolver;
 	struct profile *profile;
 	VECTOR(struct planned) samples;
+	VECTOR(uint16_t) cycles; /* by location */
 	struct string_table thread_keys;
 	VECTOR(struct thread) threads;
 	struct string_table pool_keys;
@@ -64,6 +66,7 @@ struct branch_plan *branch_plan_create(struct resolver *resolver)
 void branch_plan_destroy(struct branch_plan *plan)
 {
 	VECTOR_DEINIT(&plan->samples);
+	VECTOR_DEINIT(&plan->cycles);
 	string_table_deinit(&plan->thread_keys);
 	VECTOR_DEINIT(&plan->threads);
 	string_table_deinit(&plan->pool_keys);
@@ -83,6 +86,24 @@ static uint16_t block_cycles(struct profile *profile, uint32_t location)
 		ceil(round(listing->blocks.items[instruction->block].estimate.cycles * 100) / 100);
 
 	return MIN(MAX(cycles, 1), MOST_CYCLES);
+}
+
+/* A function's are all worked out at once, so that its listing need not be kept. */
+static uint16_t cycles_at(struct branch_plan *plan, uint32_t location)
+{
+	struct profile *profile = plan->profile;
+	struct function *function = profile->locations.items[location].function;
+
+	while (plan->cycles.count < profile->locations.count)
+		VECTOR_PUSH(&plan->cycles, CYCLES_UNKNOWN);
+	if (plan->cycles.items[location] != CYCLES_UNKNOWN)
+		return plan->cycles.items[location];
+	for (uint32_t at = function->last_location;
+	     at != NO_INDEX && plan->cycles.items[at] == CYCLES_UNKNOWN;
+	     at = profile->locations.items[at].previous_in_function)
+		plan->cycles.items[at] = block_cycles(profile, at);
+	profile_shed_listing(profile, function);
+	return plan->cycles.items[location];
 }
 
 /* perf annotate drops all the entries of a sample that it has no symbol for. */
@@ -117,7 +138,7 @@ void branch_plan_add(struct branch_plan *plan, const struct record *record,
 		processes_comm(resolver->processes, sample->pid, sample->tid, sample->time, &valid);
 	const struct stretch *found =
 		resolver_find(resolver, sample_image(resolver->processes, sample, image),
-			       sample->ip, sample->time);
+			      sample->ip, sample->time);
 	uint32_t location = resolver_location(resolver, found, sample->ip);
 	uint32_t event = sample->event - resolver->recording->header.events.items;
 	size_t used = record->size - sample->branches_size + sizeof(uint64_t);
@@ -131,11 +152,10 @@ void branch_plan_add(struct branch_plan *plan, const struct record *record,
 			    .location = location,
 			    .event = event,
 			    .thread = count_in_thread(plan, event, image, comm, sample->tid),
-			    .cycles = block_cycles(plan->profile, location),
+			    .cycles = cycles_at(plan, location),
 			    .room = (MOST_RECORD_BYTES - MIN(used, MOST_RECORD_BYTES)) /
 				    sizeof(struct branch_entry),
-			    .can_carry = is_sure_of_symbol(
-				    found->function),
+			    .can_carry = is_sure_of_symbol(found->function),
 		    });
 }
 

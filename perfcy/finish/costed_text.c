@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "finish/costed_text.h"
 
+#include "profile/corrections.h"
 #include "profile/function_code.h"
 #include "profile/sources.h"
 
@@ -25,6 +26,7 @@ struct line_cost {
 
 struct costed_text {
 	struct profile *profile;
+	uint32_t event;
 	uint64_t *weights; /* by location */
 	const char *folder;
 	struct pair_table line_keys;
@@ -41,7 +43,8 @@ struct costed_text *costed_text_create(struct profile *profile)
 	struct costed_text *text = xcalloc(1, sizeof(*text));
 
 	text->profile = profile;
-	text->weights = profile_location_weights(profile, profile_main_event(profile));
+	text->event = profile_main_event(profile);
+	text->weights = profile_location_weights(profile, text->event);
 	text->folder = arena_printf(&text->arena, "%s/" FOLDER_COSTED, profile->folder.path);
 	text->blocks_path = arena_printf(&text->arena, "%s/" BLOCKS_NAME, text->folder);
 	return text;
@@ -85,7 +88,7 @@ static const struct jit_line *list_blocks(struct costed_text *text, struct funct
 {
 	const struct listing *listing = profile_model(text->profile, function);
 	AUTO_FREE uint64_t *weights =
-		profile_instruction_weights(text->profile, function, text->weights);
+		profile_corrected_weights(text->profile, function, text->event, text->weights);
 	uint64_t total = sum(weights, listing->instructions.count);
 	struct jit_line *lines =
 		arena_allocate(&text->arena, listing->blocks.count * sizeof(*lines));
@@ -146,7 +149,7 @@ static void mark_loops(struct costed_text *text, struct function *function, uint
 			line.file ? claim_line(text, line, function, weight) : NULL;
 
 		if (cost && (!cost->loop || cost->loop->depth < loop->depth))
-			cost->loop = loop;
+			cost->loop = arena_copy(&text->arena, loop, sizeof(*loop));
 	}
 }
 
@@ -154,7 +157,7 @@ static void cost_lines(struct costed_text *text, struct function *function,
 		       const struct listing *listing)
 {
 	AUTO_FREE uint64_t *weights =
-		profile_instruction_weights(text->profile, function, text->weights);
+		profile_corrected_weights(text->profile, function, text->event, text->weights);
 	uint64_t total = sum(weights, listing->instructions.count);
 
 	for (size_t i = 0; i < listing->instructions.count; i++) {
@@ -168,9 +171,7 @@ static void cost_lines(struct costed_text *text, struct function *function,
 			cost->weight += weights[i];
 		}
 	}
-	const struct event *event = &text->profile->events.items[profile_main_event(text->profile)];
-
-	if (total && total >= event->total / MODELLED_SHARE)
+	if (total && total >= text->profile->events.items[text->event].total / MODELLED_SHARE)
 		mark_loops(text, function, total);
 }
 
@@ -186,7 +187,8 @@ static const char *copy_path(struct costed_text *text, struct source_file *file)
 	return text->copies.items[file->index];
 }
 
-bool costed_text_has_costs(struct profile *profile, const struct function *function)
+/* Whether it has samples, and either text to show its costs on or no lines at all. */
+static bool has_costs(struct profile *profile, const struct function *function)
 {
 	size_t count = 0;
 	bool has_lines = false;
@@ -210,7 +212,7 @@ const struct jit_line *costed_text_add(struct costed_text *text, struct function
 				       size_t *count)
 {
 	const struct jit_line *given = jit_code_lines(function->object->jit, function->jit, count);
-	const struct listing *listing = costed_text_has_costs(text->profile, function) ?
+	const struct listing *listing = has_costs(text->profile, function) ?
 						profile_listing(text->profile, function) :
 						NULL;
 	struct jit_line *lines = arena_copy(&text->arena, given, *count * sizeof(*lines));

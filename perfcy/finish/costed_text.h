@@ -10,10 +10,7 @@
 
 struct costed_text;
 
-/* Whether a function has samples, and either text to show its costs on or no lines at all. */
-bool costed_text_has_costs(struct profile *profile, const struct function *function);
-
-/* The profile must have a folder, and its JIT code's skid corrected. */
+/* The profile must have a folder. */
 struct costed_text *costed_text_create(struct profile *profile);
 void costed_text_destroy(struct costed_text *text);
 DEFINE_POINTER_CLEANUP(struct costed_text, costed_text_destroy)

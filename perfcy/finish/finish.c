@@ -4,11 +4,9 @@
 #include "base/phase.h"
 #include "code/kernel.h"
 #include "code/perf_cache.h"
-#include "finish/costed_text.h"
 #include "finish/gather.h"
 #include "finish/rewrite.h"
 #include "finish/snapshots.h"
-#include "profile/corrections.h"
 #include "profile/from_recording.h"
 #include "profile/function_code.h"
 #include "profile/load.h"
@@ -137,11 +135,6 @@ static void cache_kernel_symbols(struct profile *profile)
 					   "no copy of the kernel's symbols is kept"));
 }
 
-static bool is_costed(const struct function *function, void *profile)
-{
-	return costed_text_has_costs(profile, function);
-}
-
 static struct error *decide_on_estimates(const struct finishing *finishing, bool *wants_estimates)
 {
 	const struct header *header = &finishing->recording.header;
@@ -217,7 +210,6 @@ static struct error *finish(struct finishing *finishing, struct finished *finish
 
 	TRY(read_input(finishing));
 	TRY(decide_on_estimates(finishing, &finished->has_estimates));
-	profile_correct_skid(profile, is_costed, profile);
 	TRY(jit_objects_write(&finishing->objects, profile));
 	finished->jit_functions = finishing->objects.function_count;
 	if (!finishing->options->is_fresh || finished->jit_functions || finished->has_estimates ||

@@ -6,12 +6,11 @@
 #include "code/jit_code.h"
 
 struct jit_elf_function {
-	const struct jit_function
-		*function; /* without code, it gets a symbol over no bytes of the file's own */
-	const struct jit_line *lines;
+	/* Without code, it gets a symbol over no bytes of the file's own. */
+	const struct jit_function *function;
+	const struct jit_line *lines; /* objdump opens their files by these names */
 	size_t line_count;
-	uint64_t offset; /* set by jit_elf_write(): its place in the file, which is also its address
-			  */
+	uint64_t offset; /* set by jit_elf_write(): its place in the file, and its address */
 };
 
 /* Replaces path once the file is whole, readable by its owner alone. The id comes from the

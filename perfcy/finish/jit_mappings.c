@@ -42,7 +42,8 @@ struct jit_mappings *jit_mappings_create(struct resolver *resolver,
 	struct jit_mappings *mappings = xcalloc(1, sizeof(*mappings));
 
 	*mappings = (struct jit_mappings){ resolver, objects, sample_stack_create(resolver),
- xcalloc_dense(objects->offset_count, sizeof(struct placed)) };
+					   xcalloc_dense(objects->offset_count,
+							 sizeof(struct placed)) };
 	return mappings;
 }
 
@@ -214,7 +215,8 @@ static void map_callers(struct jit_mappings *mappings, const struct sample *samp
 
 	sample_stack_read(stack, sample, image);
 	size_t count = stack->count - stack->kernel_count;
-	size_t same = sample_stack_shared(stack, known->addresses.items, MIN(count, known->addresses.count));
+	size_t same = sample_stack_shared(stack, known->addresses.items,
+					  MIN(count, known->addresses.count));
 
 	for (known->addresses.count = same; same < count; same++) {
 		uint64_t address = stack->addresses[stack->count - 1 - same];

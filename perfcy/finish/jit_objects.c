@@ -6,6 +6,7 @@
 #include "code/processes.h"
 #include "finish/costed_text.h"
 #include "finish/jit_elf.h"
+#include "profile/function_code.h"
 
 #include <elf.h>
 
@@ -43,6 +44,7 @@ static struct error *write_object(struct jit_objects *objects, const struct prof
 
 		entries[i].function = function->jit;
 		entries[i].lines = costed_text_add(text, function, &entries[i].line_count);
+		profile_shed_listing(profile, function);
 		if (function->jit->code)
 			machine = function->jit->elf_machine;
 	}
@@ -60,7 +62,10 @@ struct error *jit_objects_write(struct jit_objects *objects, struct profile *pro
 
 	VECTOR_FOR_EACH (function, &profile->functions)
 		if ((*function)->jit)
-			VECTOR_PUSH(&functions, (struct sort_item){ (uint64_t)(*function)->object->index << 32 | (*function)->jit->index, *function });
+			VECTOR_PUSH(&functions,
+				    (struct sort_item){ (uint64_t)(*function)->object->index << 32 |
+								(*function)->jit->index,
+							*function });
 	if (!functions.count)
 		return NULL;
 	CLEANUP(costed_text_destroy_at) struct costed_text *text = costed_text_create(profile);
@@ -76,7 +81,8 @@ struct error *jit_objects_write(struct jit_objects *objects, struct profile *pro
 	for (size_t first = 0, end = 0; first < functions.count; first = end) {
 		const struct object *object = function_of(&functions.items[first])->object;
 
-		while (end < functions.count && function_of(&functions.items[end])->object == object)
+		while (end < functions.count &&
+		       function_of(&functions.items[end])->object == object)
 			end++;
 		objects->files[object->index].path = name_file(profile, object, &names);
 		TRY(write_object(objects, profile, text, functions.items + first, end - first));

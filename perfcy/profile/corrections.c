@@ -21,6 +21,7 @@ static bool has_weight(const struct profile *profile, const struct function *fun
 static void blame_in_function(struct profile *profile, struct function *function,
 			      const uint64_t *weights, uint32_t *targets)
 {
+	bool is_unshared = !function->code;
 	const struct listing *listing = profile_listing(profile, function);
 
 	if (!listing)
@@ -38,6 +39,25 @@ static void blame_in_function(struct profile *profile, struct function *function
 				profile, function,
 				listing->instructions.items[blamed[index]].address);
 	}
+	if (is_unshared)
+		profile_shed_listing(profile, function);
+}
+
+uint64_t *profile_corrected_weights(struct profile *profile, struct function *function,
+				    uint32_t event, const uint64_t *location_weights)
+{
+	const struct listing *listing = profile_listing(profile, function);
+	AUTO_FREE uint64_t *raw = profile_instruction_weights(profile, function, location_weights);
+
+	if (!profile->events.items[event].has_skid)
+		return TAKE(raw);
+	AUTO_FREE uint32_t *blamed = xcalloc(listing->instructions.count, sizeof(*blamed));
+	uint64_t *weights = xcalloc(listing->instructions.count, sizeof(*weights));
+
+	skid_blame(listing, raw, blamed);
+	for (size_t i = 0; i < listing->instructions.count; i++)
+		weights[blamed[i]] += raw[i];
+	return weights;
 }
 
 /* All are lifted before any is put down, because a node may both give and receive. */

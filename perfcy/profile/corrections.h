@@ -13,5 +13,9 @@ void profile_correct_skid(struct profile *profile,
 			  bool (*is_wanted)(const struct function *function, void *context),
 			  void *context);
 
+/* profile_instruction_weights() as it would be after that, with the profile left as it is. */
+NEVER_NULL uint64_t *profile_corrected_weights(struct profile *profile, struct function *function,
+					       uint32_t event, const uint64_t *location_weights);
+
 /* Gives each inlined call a frame and a function of its own. Correct skid first. */
 void profile_expand_inlines(struct profile *profile);

@@ -6,11 +6,14 @@
 
 /* Larger "functions" are data, or a symbol that stands for a whole stripped section. */
 #define MOST_CODE_BYTES (4 << 20)
+/* Their listings take some 50 MB. */
+#define KEPT_INSTRUCTIONS 200000
 
 struct function_code {
 	struct listing listing;
 	bool has_listing;
 	bool has_model;
+	bool is_counted; /* in the profile's totals of instructions; so it has had a listing */
 };
 
 struct cost_table *profile_table(struct profile *profile)
@@ -69,7 +72,7 @@ static void decode(struct profile *profile, struct function *function)
 	struct machine_code code;
 	enum architecture architecture = find_bytes(function, &code);
 
-	function->code = xcalloc(1, sizeof(*function->code));
+	function->code = function->code ?: xcalloc(1, sizeof(*function->code));
 	if (architecture == ARCHITECTURE_OTHER || !code.bytes)
 		return;
 	struct cost_table *table = profile_table(profile);
@@ -82,6 +85,9 @@ static void decode(struct profile *profile, struct function *function)
 		return;
 	listing_init(&function->code->listing, table, &code);
 	function->code->has_listing = true;
+	if (function->code->is_counted)
+		return;
+	function->code->is_counted = true;
 	profile->decoded_instructions += function->code->listing.instructions.count;
 	VECTOR_FOR_EACH (instruction, &function->code->listing.instructions)
 		profile->unknown_instructions += instruction->is_unknown;
@@ -90,7 +96,7 @@ static void decode(struct profile *profile, struct function *function)
 const struct listing *profile_listing(struct profile *profile, struct function *function)
 {
 	function = function->inlined_into ?: function;
-	if (!function->code)
+	if (!function->code || (function->code->is_counted && !function->code->has_listing))
 		decode(profile, function);
 	return function->code->has_listing ? &function->code->listing : NULL;
 }
@@ -116,6 +122,15 @@ const struct listing *profile_model(struct profile *profile, struct function *fu
 	listing_warn_if_tangled(listing, function->name, &profile->warnings);
 	function->code->has_model = true;
 	return listing;
+}
+
+void profile_shed_listing(const struct profile *profile, struct function *function)
+{
+	if (profile->decoded_instructions <= KEPT_INSTRUCTIONS || !function->code ||
+	    !function->code->has_listing)
+		return;
+	listing_deinit(&function->code->listing);
+	*function->code = (struct function_code){ .is_counted = true };
 }
 
 const struct instruction *profile_instruction(struct profile *profile, uint32_t location,

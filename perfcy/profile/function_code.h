@@ -15,11 +15,15 @@ void profile_warn_about_costs(struct profile *profile);
 const struct listing *profile_listing(struct profile *profile, struct function *function);
 /* The same with its loops and estimates. */
 const struct listing *profile_model(struct profile *profile, struct function *function);
+/*
+ * For a pass over every function: nothing points into this one's listing any longer. Once many have
+ * been made it is freed, and is made again if asked for.
+ */
+void profile_shed_listing(const struct profile *profile, struct function *function);
 /* The location's instruction in its function's model, which is put in *listing; or NULL. */
 const struct instruction *profile_instruction(struct profile *profile, uint32_t location,
 					      const struct listing **listing);
-/* Sums weights that are by location into ones by instruction, to be freed. There must be a listing.
- */
+/* Sums weights by location into ones by instruction, to be freed. There must be a listing. */
 NEVER_NULL uint64_t *profile_instruction_weights(struct profile *profile, struct function *function,
 						 const uint64_t *location_weights);
 

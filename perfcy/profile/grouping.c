@@ -192,8 +192,8 @@ uint32_t grouper_group(struct grouper *grouper, uint32_t location, uint32_t cont
 		grouper->context_identities[context] = identify(grouper, false, context);
 	if (known->context_identity != grouper->context_identities[context]) {
 		known->context_identity = grouper->context_identities[context];
-		known->group =
-			pair_table_intern(&grouper->groups, known->identity, known->context_identity);
+		known->group = pair_table_intern(&grouper->groups, known->identity,
+						 known->context_identity);
 	}
 	return known->group;
 }

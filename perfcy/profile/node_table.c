@@ -65,7 +65,8 @@ uint32_t profile_hashed_child(struct profile *profile, uint32_t parent, uint32_t
 		struct node_slot *slot = &table->slots[at & table->mask];
 
 		if (!slot->node) {
-			*slot = (struct node_slot){ hash, add_child(profile, parent, location, hash) };
+			*slot = (struct node_slot){ hash,
+						    add_child(profile, parent, location, hash) };
 			table->used++;
 			return slot->node;
 		}

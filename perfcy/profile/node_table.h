@@ -2,8 +2,8 @@
 /*
  * Finding a node's child by its location.
  *
- * A node is filed under a hash of its whole path, not under its parent's index. So the places of all
- * a stack's nodes are known before the first is found, and can be loaded from memory together.
+ * A node is filed under a hash of its whole path, not under its parent's index. So the places of
+ * all a stack's nodes are known before the first is found, and can be loaded from memory together.
  */
 #pragma once
 

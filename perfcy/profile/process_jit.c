@@ -282,7 +282,8 @@ static const struct jit_placement *find_own(const struct image_jit *state, uint6
 }
 
 struct jit_match process_jit_find(struct process_jit *jit, struct image *image, uint64_t address,
-				  uint64_t time, bool is_shared, struct period *valid, struct reach *reach)
+				  uint64_t time, bool is_shared, struct period *valid,
+				  struct reach *reach)
 {
 	struct jit_match best = { 0 };
 	struct period before_fork = ALL_TIME;

@@ -24,7 +24,8 @@ struct jit_match {
 
 /* Reads the image's jitdumps and perf map when first asked. Narrows *valid and *reach. */
 struct jit_match process_jit_find(struct process_jit *jit, struct image *image, uint64_t address,
-				  uint64_t time, bool is_shared, struct period *valid, struct reach *reach);
+				  uint64_t time, bool is_shared, struct period *valid,
+				  struct reach *reach);
 void process_jit_deinit(struct process_jit *jit);
 
 /* Whether a perf map outside the recording's folder can be the image's. If not, it says why. */

@@ -87,8 +87,7 @@ struct function {
 	uint64_t address; /* in its binary, or where its JIT code was first loaded */
 	uint64_t size;
 	const struct jit_function *jit;
-	struct function
-		*inlined_into; /* for what profile_expand_inlines() adds: the real function */
+	struct function *inlined_into; /* the real one, if profile_expand_inlines() added this */
 	uint32_t index;
 	uint32_t last_location; /* NO_INDEX, or the head of a list through previous_in_function */
 	struct function_code *code; /* see profile/function_code.h */
@@ -102,8 +101,7 @@ struct source_line {
 
 struct location {
 	struct function *function;
-	uint64_t address; /* counted like the function's; a caller's is inside its call instruction
-			   */
+	uint64_t address; /* counted like the function's; a caller's is inside its call */
 	uint64_t raw_samples; /* that ended here before any correction, of all events */
 	uint32_t previous_in_function;
 	bool is_line_known; /* or else profile_line() looks it up */

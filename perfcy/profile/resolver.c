@@ -212,8 +212,9 @@ static struct place find_in_process(struct resolver *resolver, struct question *
 	if (is_file && !native.function->problem)
 		return native;
 	/* Some runtimes run their code from a file that is no ELF file. */
-	struct jit_match match = process_jit_find(&resolver->jit, question->image, address, question->time,
-						  mapping && mapping->record.is_shared, &question->valid, &question->reach);
+	struct jit_match match = process_jit_find(
+		&resolver->jit, question->image, address, question->time,
+		mapping && mapping->record.is_shared, &question->valid, &question->reach);
 
 	if (match.placement &&
 	    !(is_file && native.function->object->binary && !match.placement->function->code))
@@ -228,7 +229,8 @@ static struct place find_in_process(struct resolver *resolver, struct question *
 	if (!mapping)
 		return unnamed(resolver, object, address,
 			       "the recording shows nothing mapped there");
-	return unnamed(resolver, object, address, match.problem ?: advice_for(resolver, question->image));
+	return unnamed(resolver, object, address,
+		       match.problem ?: advice_for(resolver, question->image));
 }
 
 const struct stretch *resolver_learn(struct resolver *resolver, struct image *image,

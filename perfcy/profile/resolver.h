@@ -38,7 +38,9 @@ resolver_find(struct resolver *resolver, struct image *image, uint64_t address, 
 {
 	const struct stretch *known = stretches_at(&resolver->stretches, image, address);
 
-	return known && period_holds(known->valid, time) ? known : resolver_learn(resolver, image, address, time);
+	return known && period_holds(known->valid, time) ?
+		       known :
+		       resolver_learn(resolver, image, address, time);
 }
 
 /* The location of one of the stretch's addresses. */

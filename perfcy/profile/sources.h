@@ -14,7 +14,8 @@ NEVER_NULL struct source_file *profile_source_of(struct profile *profile,
 /* The steps of profile_source_file(), for a caller that moves the file on the way. */
 
 /* NULL if it has not been placed. */
-struct source_file *profile_known_source(struct profile *profile, uint32_t writer, const char *name);
+struct source_file *profile_known_source(struct profile *profile, uint32_t writer,
+					 const char *name);
 /* Its path, to be freed; or NULL. */
 char *profile_look_for_source(struct profile *profile, uint32_t writer, const char *name);
 /* Takes over the path, which may be NULL. */

@@ -8,8 +8,8 @@ static union granule_item *list_with_room(struct stretches *stretches, const str
 					  uint64_t granule)
 {
 	uint32_t at = pair_table_find(&stretches->granules, granule, image->index);
-	union granule_item head = at == NO_INDEX ? (union granule_item){ 0 } :
-						   stretches->lists.items[at];
+	union granule_item head =
+		at == NO_INDEX ? (union granule_item){ 0 } : stretches->lists.items[at];
 
 	if (head.count < head.capacity)
 		return &stretches->lists.items[at];
@@ -47,7 +47,9 @@ const struct stretch *stretches_add(struct stretches *stretches, const struct im
 
 	drop_overlapping(stretches, list, member);
 	VECTOR_RESERVE(&stretches->all, stretches->all.count + 1);
-	member.stretch = stretches->unused.count ? stretches->unused.items[--stretches->unused.count] : stretches->all.count++;
+	member.stretch = stretches->unused.count ?
+				 stretches->unused.items[--stretches->unused.count] :
+				 stretches->all.count++;
 	stretches->all.items[member.stretch] = stretch;
 	list[++list->count] = member;
 	return &stretches->all.items[member.stretch];

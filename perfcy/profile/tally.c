@@ -112,8 +112,9 @@ static struct named_frame innermost(const struct tally *tally, const struct wait
 
 	if (lane->named.count)
 		return *VECTOR_LAST(&lane->named);
-	return (struct named_frame){ .valid = ALL_TIME,
-				     .hash = tally->profile->node_table.hashes.items[sample->root] };
+	return (struct named_frame){
+		.valid = ALL_TIME, .hash = tally->profile->node_table.hashes.items[sample->root]
+	};
 }
 
 static inline uint32_t add_step(struct tally *tally, uint32_t hash, uint32_t location)
@@ -128,7 +129,8 @@ static inline uint32_t add_step(struct tally *tally, uint32_t hash, uint32_t loc
 
 static inline struct recent_caller *recent_caller_at(const struct tally *tally, struct frame frame)
 {
-	return &tally->recent_callers[hash_pair(frame.address, frame.image->index) % RECENT_CALLERS];
+	return &tally->recent_callers[hash_pair(frame.address, frame.image->index) %
+				      RECENT_CALLERS];
 }
 
 static struct recent_caller find_caller(struct tally *tally, struct frame frame, uint64_t time)
@@ -157,10 +159,12 @@ static inline void name_caller(struct tally *tally, struct named_frame *named, s
 	period_narrow(&named->valid, caller->valid);
 	/* A walk by frame pointer ends in junk where it meets code that keeps none. */
 	named->is_below_root |= caller->is_mapped && tally->options->stacks != STACKS_NAMED;
-	named->hash = add_step(tally, named->hash, named->is_below_root ? caller->location : NO_INDEX);
+	named->hash =
+		add_step(tally, named->hash, named->is_below_root ? caller->location : NO_INDEX);
 }
 
-static struct function *name_own_address(struct tally *tally, struct frame frame, uint32_t hash, uint64_t time)
+static struct function *name_own_address(struct tally *tally, struct frame frame, uint32_t hash,
+					 uint64_t time)
 {
 	const struct stretch *found =
 		resolver_find(tally->resolver, frame.image, frame.address, time);
@@ -182,7 +186,8 @@ static void name_sample(struct tally *tally, struct waiting_sample *sample,
 	uint32_t same_addresses = sample->kept;
 
 	/* The same address may by now be other code. */
-	while (sample->kept && !period_holds(lane->named.items[sample->kept - 1].valid, sample->time))
+	while (sample->kept &&
+	       !period_holds(lane->named.items[sample->kept - 1].valid, sample->time))
 		sample->kept--;
 	lane->named.count = sample->kept;
 	struct named_frame named = innermost(tally, sample);
@@ -205,9 +210,11 @@ static void count_sample(struct tally *tally, const struct waiting_sample *sampl
 	struct lane *lane = &tally->lanes.items[sample->lane];
 	uint32_t node = sample->kept ? lane->nodes.items[sample->kept - 1] : sample->root;
 
-	for (lane->nodes.count = sample->kept; step < tally->steps.items + sample->steps_end; step++) {
+	for (lane->nodes.count = sample->kept; step < tally->steps.items + sample->steps_end;
+	     step++) {
 		if (step->location != NO_INDEX)
-			node = profile_hashed_child(tally->profile, node, step->location, step->hash);
+			node = profile_hashed_child(tally->profile, node, step->location,
+						    step->hash);
 		VECTOR_PUSH(&lane->nodes, node);
 	}
 	profile_add_weight(tally->profile, node, sample->weight, 1);
@@ -249,8 +256,8 @@ static void count_batch(struct tally *tally)
 static struct lane *lane_for(struct tally *tally, const struct sample *sample, uint32_t event)
 {
 	struct processes *processes = tally->resolver->processes;
-	uint32_t index =
-		pair_table_intern(&tally->lane_keys, (uint64_t)sample->pid << 32 | sample->tid, event);
+	uint32_t index = pair_table_intern(&tally->lane_keys,
+					   (uint64_t)sample->pid << 32 | sample->tid, event);
 
 	if (index == tally->lanes.count)
 		VECTOR_PUSH(&tally->lanes,

@@ -2,10 +2,10 @@
 /*
  * Puts samples into the profile's forest.
  *
- * Each frame needs several searches in tables too large for the CPU's caches, and waiting for memory
- * is most of the work. So samples go through in batches, one kind of search at a time, and each
- * stage starts the loads of the next. Only the frames that differ from the thread's last sample are
- * searched for at all.
+ * Each frame needs several searches in tables too large for the CPU's caches, and waiting for
+ * memory is most of the work. So samples go through in batches, one kind of search at a time, and
+ * each stage starts the loads of the next. Only the frames that differ from the thread's last
+ * sample are searched for at all.
  */
 #pragma once
 

@@ -13,8 +13,7 @@ struct difference_options {
 bool gate_fails(const struct comparison *comparison, const struct difference_options *options);
 /* These two give a sentence, to be freed. Without a gate, the second gives NULL. */
 NEVER_NULL char *difference_summary(const struct comparison *comparison);
-char *gate_summary(const struct comparison *comparison,
-			      const struct difference_options *options);
+char *gate_summary(const struct comparison *comparison, const struct difference_options *options);
 
 void difference_print_text(const struct terminal *terminal, const struct comparison *comparison,
 			   const struct difference_options *options);

@@ -7,7 +7,7 @@ import pytest
 
 from mishaps import build, hottest_line, namespaces, perf_record, record, report, start, warnings
 from perf_data import PID, PerfData
-from profiles import near, perf_annotate, perf_samples, perf_shares, shares
+from profiles import near, perf_annotate, perf_samples, perf_shares, rows, shares
 from support import PERFCY, perfcy, run, stock_perf
 
 NO_ID = "-Wl,--build-id=none"
@@ -329,3 +329,19 @@ def test_a_recording_that_does_not_name_its_kernel_gets_this_ones_symbols_only_i
         perfcy(command)
         assert shares("symbol") == {"schedule" if is_as_long else "[unknown]": 100}
         assert ("does not say which kernel" in warnings()) == is_as_long
+
+
+def test_kernel_symbols_are_kept_in_perfs_cache_and_name_the_same_code():
+    command = "dd", "if=/dev/zero", "of=/dev/null", "bs=4k", "count=1000000"
+    record(*command, flags=["-N"])
+    if shares("dso")["[kernel.kallsyms]"] < 30 or report()["unresolved"] > 10:
+        pytest.skip("the kernel's samples or symbols are hidden from us")
+    assert not list(Path.home().rglob("kallsyms"))
+    before = shares("symbol")
+    record(*command, flags=["-o", "second.data"])
+    copy, = Path.home().glob(".debug/.build-id/*/*/kallsyms")
+    assert copy.stat().st_mode & 0o077 == 0
+    assert shares("symbol") == before
+    name = next(row["symbol"] for row in rows("dso,symbol") if row["dso"] == "[kernel.kallsyms]")
+    copy.write_text(copy.read_text().replace(f" {name}\n", " from_the_cache\n"))
+    assert shares("symbol")["from_the_cache"] == before[name]

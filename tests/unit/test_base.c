@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/absent_files.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "test.h"
 
@@ -102,3 +104,62 @@ TEST(an_output_that_is_not_committed_leaves_the_old_file)
 
 	ck_assert_str_eq(text, "old");
 }
+
+TEST(a_line_of_any_length_ends_at_its_first_line_end)
+{
+	static const char *const ends[] = { "\n", "\r\n", "\r" };
+
+	for (int length = 1; length < 600; length++) {
+		const char *end = ends[length % ARRAY_SIZE(ends)];
+		AUTO_FREE char *text = xasprintf("%*s%snext\n", length, "x", end);
+		struct line_reader reader = line_reader_over(text, strlen(text));
+		struct span line;
+
+		ck_assert(line_reader_next(&reader, &line) && line.length == (size_t)length);
+		ck_assert(line_reader_next(&reader, &line) && span_equals(line, "next"));
+	}
+}
+END_TEST
+
+static const uint64_t key_masks[] = { 0, 7, 0xff00000000000001, 0xfffff000, UINT64_MAX };
+
+TEST_EACH(sorting_keeps_equal_keys_in_their_order, ARRAY_SIZE(key_masks))
+{
+	static uint64_t keys[3000];
+	static struct sort_item items[ARRAY_SIZE(keys)];
+	size_t wrong = 0;
+
+	for (size_t count = 0; count <= ARRAY_SIZE(keys); count = 3 * count + 1) {
+		for (size_t i = 0; i < count; i++) {
+			keys[i] = hash_pair(i, count) & key_masks[_i];
+			items[i] = (struct sort_item){ keys[i], &keys[i] };
+		}
+		sort_by_key(items, count);
+		for (const struct sort_item *item = items + 1; item < items + count; item++)
+			wrong += item->key != *(const uint64_t *)item->value ||
+				 item->key < item[-1].key ||
+				 (item->key == item[-1].key && item->value <= item[-1].value);
+	}
+	ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
+TEST(a_file_is_found_among_many_that_are_not_there)
+{
+	CLEANUP(absent_files_deinit) struct absent_files absent = { 0 };
+	const char *present[] = { test_path("Script.js"), test_path("d\xc3\xa9j\xc3\xa0.js") };
+	const char *folder = test_path("folder.js");
+
+	for (size_t i = 0; i < ARRAY_SIZE(present); i++)
+		assert_succeeds(write_file(present[i], "", 0, 0600));
+	ck_assert_int_eq(mkdir(folder, 0700), 0);
+	for (int i = 0; i < 200; i++) {
+		AUTO_FREE char *missing = xasprintf("%s%d", present[0], i);
+
+		ck_assert(!is_file_unless_absent(&absent, missing));
+		ck_assert(is_file_unless_absent(&absent, present[i % ARRAY_SIZE(present)]));
+		ck_assert(!is_file_unless_absent(&absent, folder));
+	}
+	ck_assert(absent.searches.items[0].is_listed);
+}
+END_TEST

@@ -168,3 +168,41 @@ TEST(hex_reads_the_same_however_it_is_typed)
 	assert_fails_with(parse_hex_bytes(span_of("48 1 d8"), &bytes), "column 5");
 	assert_fails_with(parse_hex_bytes(span_of("48zz"), &bytes), "column 3");
 }
+
+static bool are_same(const struct decoded *one, const struct decoded *other)
+{
+	return memcmp(one, other, offsetof(struct decoded, mnemonic)) == 0 &&
+	       strcmp(one->mnemonic, other->mnemonic) == 0 &&
+	       strcmp(one->operands, other->operands) == 0 && strcmp(one->key, other->key) == 0;
+}
+
+/* Each stretch is decoded twice, at two addresses and the second time with other bytes after it. */
+TEST_EACH(a_decoder_that_has_met_an_instruction_before_gives_what_a_new_one_gives, 2)
+{
+	static const uint8_t prefixes[] = { 0x0f, 0x48, 0x66, 0x67, 0x9b, 0xf0, 0xf2, 0xf3, 0xc5 };
+	enum architecture architecture = _i ? ARCHITECTURE_ARM64 : ARCHITECTURE_X86_64;
+	CLEANUP(decoder_destroy_at) struct decoder *old = NULL;
+	unsigned seed = 1;
+
+	assert_succeeds(decoder_create(architecture, &old));
+	for (int round = 0; round < 40; round++) {
+		CLEANUP(decoder_destroy_at) struct decoder *new = NULL;
+		struct decoded found = { 0 }, expected = { 0 };
+		uint8_t bytes[LONGEST_INSTRUCTION];
+
+		assert_succeeds(decoder_create(architecture, &new));
+		for (int i = 0; i < 4000; i++) {
+			uint64_t address = 4 * (uint64_t)rand_r(&seed);
+
+			for (size_t at = i % 2 ? found.size : 0; at < sizeof(bytes); at++)
+				bytes[at] = rand_r(&seed) % 4 ?
+						    rand_r(&seed) :
+						    prefixes[rand_r(&seed) % sizeof(prefixes)];
+			decoder_decode(old, bytes, sizeof(bytes), address, &found);
+			decoder_decode(new, bytes, sizeof(bytes), address, &expected);
+			if (!are_same(&found, &expected))
+				ck_abort_msg("%s %s is not %s %s", found.mnemonic, found.operands,
+					     expected.mnemonic, expected.operands);
+		}
+	}
+}

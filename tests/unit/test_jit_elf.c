@@ -17,7 +17,7 @@ static struct jit_function compiled[] = {
 static const struct jit_line hot_lines[] = {
 	{ 1, 300, "/a.js" }, { 2, 0, NULL }, { 3, 9, "node:path" }, { 4, 2, "/a.js" }
 };
-static const struct jit_line second_lines[] = { { 0, 2, "listing.txt" } };
+static struct jit_line second_lines[] = { { 0, 2 } };
 static struct jit_elf_function functions[] = {
 	{ &compiled[0], hot_lines, ARRAY_SIZE(hot_lines) },
 	{ &compiled[1] },
@@ -29,7 +29,8 @@ static struct build_id write_elf(void)
 	struct build_id id;
 
 	ck_assert_int_eq(chdir(test_path("")), 0);
-	assert_succeeds(write_file("listing.txt", "one\nReturn: r1\n", 15, 0600));
+	second_lines[0].file = test_path("listing.txt");
+	assert_succeeds(write_file(second_lines[0].file, "one\nReturn: r1\n", 15, 0600));
 	assert_succeeds(jit_elf_write(
 		"code.so", architecture_of_host() == ARCHITECTURE_ARM64 ? EM_AARCH64 : EM_X86_64,
 		functions, ARRAY_SIZE(functions), &id));

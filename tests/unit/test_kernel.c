@@ -31,9 +31,11 @@ TEST(kernel_symbols_come_from_perfs_cache_with_their_modules)
 	struct kernel *kernel = open_cached_kernel(0xffffffff81000000);
 	const char *module;
 
-	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffff810001ff, &module, NULL)->name, "last_alias");
+	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffff810001ff, &module, NULL)->name,
+			 "last_alias");
 	ck_assert_ptr_null(module);
-	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffffc0001010, &module, NULL)->name, "ext4_read");
+	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffffc0001010, &module, NULL)->name,
+			 "ext4_read");
 	ck_assert_str_eq(module, "[ext4]");
 	ck_assert_ptr_null(kernel_symbol_at(kernel, 0xffffffff81000300, &module, NULL));
 	kernel_destroy(kernel);
@@ -45,7 +47,8 @@ TEST(kernel_symbols_of_another_boot_are_shifted_and_lose_their_modules)
 	struct kernel *kernel = open_cached_kernel(0xffffffff91000000);
 	const char *module;
 
-	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffff91000210, &module, NULL)->name, "schedule");
+	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffff91000210, &module, NULL)->name,
+			 "schedule");
 	ck_assert_ptr_null(kernel_symbol_at(kernel, 0xffffffffc0001010, &module, NULL));
 	ck_assert_ptr_null(kernel_symbol_at(kernel, 0xffffffffd0001010, &module, NULL));
 	kernel_destroy(kernel);
