@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """How much longer each command takes for ten times the samples, or the JIT functions.
 
-Needs scripts/test to have run. The target is at most twelve times. Times are the least CPU time of RUNS.
+Needs scripts/test to have run. The target is at most twelve times. Times are the least CPU time of RUNS,
+taken in turn on the two sizes.
 """
 import os
 import random
@@ -9,15 +10,16 @@ import resource
 import shutil
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 import jit_files as jit  # noqa: E402
 from perf_data import CALLCHAIN, PID, PerfData  # noqa: E402
-from support import perfcy  # noqa: E402
+from support import WORKLOADS, perfcy  # noqa: E402
 
-RUNS = int(os.environ.get("RUNS", 3))
+RUNS = int(os.environ.get("RUNS", 5))
 SIZE = 32
 COMMANDS = [["report"], ["report", "--children"], ["report", "--sort", "srcline"],
             ["export", "-o", "profile.html"], ["inject", "-o", "finished"]]
@@ -40,25 +42,30 @@ def write(functions, samples):
     data.write()
 
 
-def cpu_time(command):
+def record_node(functions):
+    perfcy("record", "-g", "node", "--allow-natives-syntax", WORKLOADS / "many.js", functions, timeout=None)
+
+
+def cpu_time(folder, command):
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    perfcy(*command)
-    shutil.rmtree("finished.jit", ignore_errors=True)
+    with chdir(folder):
+        perfcy(*command)
+        shutil.rmtree("finished.jit", ignore_errors=True)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def measure(functions, samples):
-    write(functions, samples)
-    return [min(cpu_time(command) for _ in range(RUNS)) for command in COMMANDS]
-
-
-def compare(what, small, large):
+def compare(what, make, size):
     print(what)
-    for command, before, after in zip(COMMANDS, measure(*small), measure(*large)):
-        print(f"  {' '.join(command):24} {before:6.3f} s {after:6.3f} s {after / before:5.1f} times")
+    with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+        for folder, times in (small, 1), (large, 10):
+            with chdir(folder):
+                make(size * times)
+        for command in COMMANDS:
+            rounds = [(cpu_time(small, command), cpu_time(large, command)) for _ in range(RUNS)]
+            before, after = map(min, zip(*rounds))
+            print(f"  {' '.join(command):24} {before:6.3f} s {after:6.3f} s {after / before:5.1f} times", flush=True)
 
 
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
-    compare("100,000 and 1,000,000 samples in 1,000 functions", (1000, 100000), (1000, 1000000))
-    compare("20,000 and 200,000 functions with two samples each", (20000, 40000), (200000, 400000))
+compare("100,000 and 1,000,000 samples in 1,000 functions", lambda samples: write(1000, samples), 100000)
+compare("20,000 and 200,000 functions under Node", record_node, 20000)
+compare("as many functions with two samples each, in random order", lambda count: write(count, 2 * count), 20000)
