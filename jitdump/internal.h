@@ -72,7 +72,8 @@ static inline void jitlib_unlock(struct jitlib_lock *lock)
 
 /* bytes.c */
 
-/* Zeroed, it is empty. Once memory has run out it takes no more, so one check at the end will do.
+/*
+ * Zeroed, it is empty. Once memory has run out it takes no more, so one check at the end will do.
  */
 struct jitlib_bytes {
 	char *data;
@@ -203,7 +204,8 @@ struct jitlib_dump {
 	uint64_t records_at_fork, notes_at_fork; /* sizes */
 };
 
-/* Joins the process's files, or starts them: empty, or as a copy of the parent's if there is one.
+/*
+ * Joins the process's files, or starts them: empty, or as a copy of the parent's if there is one.
  */
 INTERNAL void jitlib_dump_open(struct jitlib_dump *dump, const char *directory,
 			       const struct jitlib_dump *parent, struct jitlib_error *error);

@@ -24,6 +24,7 @@ void candidates_add(struct candidates *candidates, const char *key, const struct
 void candidates_collapse(struct candidates *candidates, struct sheet *sheet);
 void candidates_deinit(struct candidates *candidates);
 
-/* By the same rule, adds a row for any operands, and one for any width where a form lacks its own.
+/*
+ * By the same rule, adds a row for any operands, and one for any width where a form lacks its own.
  */
 void sheet_add_fallbacks(struct sheet *sheet, const struct forms *forms);

@@ -83,7 +83,8 @@ static void fuse_micro_ops(struct correction *correction)
 		cost->slots -= 100;
 }
 
-/* Some models take a gather for one load, where it is at least a load and a merge for each element.
+/*
+ * Some models take a gather for one load, where it is at least a load and a merge for each element.
  */
 static void spread_gather(struct correction *correction)
 {

@@ -64,8 +64,10 @@ static const struct shape_rule name_shapes[] = {
 	{ "*", ANY },
 };
 
-/* Special cases that a key cannot tell apart, round trips, and branches, whose times are the front
- * end's. */
+/*
+ * Special cases that a key cannot tell apart, round trips, and branches, whose times are the front
+ * end's.
+ */
 static const char special_cases[] =
 	"*unaligned* *cross-* *//* *chain* *idiom* *ptr?fwd* *2nd?elem* *<->* "
 	"*0x00* dup*(elem) b[!a-z]* bl[!a-z]* blr* cb*z?* tb*z?*";

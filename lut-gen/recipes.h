@@ -12,11 +12,11 @@ struct recipe {
 	const char *port_prefix; /* of LLVM's names, to be left out */
 	const char *lender; /* LLVM's CPU for what real libraries use and this one lacks */
 	const char *fusion; /* the mnemonics that fuse with a conditional branch */
-	const char
-		*eliminated; /* patterns of the moves that take no time, with '_' for the space */
+	/* Patterns of the moves that take no time, with '_' for the space. */
+	const char *eliminated;
 	bool counts_unfused; /* LLVM gives micro-ops as the ports see them, not the front end */
-	unsigned microcoded_division; /* its fewest bits, where LLVM has one row for all from 16 up
-				       */
+	/* Its fewest bits, where LLVM has one row for all from 16 up. */
+	unsigned microcoded_division;
 	double locked; /* cycles for an uncontended atomic update */
 	double repeat_start; /* cycles for a rep instruction that repeats no times */
 	struct cpu_parameters parameters; /* but for the load latencies, which come from the rows */

@@ -43,7 +43,8 @@ void pmu_events_search(struct pmu_search *search, size_t model, const char *name
  */
 void pmu_metric_events_search(struct pmu_search *search, size_t model, const char *name);
 bool pmu_event_next(struct pmu_search *search, struct pmu_event *event);
-/* The core event with this code on a PMU ("" unless the CPU is hybrid), a current one if there is.
+/*
+ * The core event with this code on a PMU ("" unless the CPU is hybrid), a current one if there is.
  */
 bool pmu_event_for_code(struct pmu_search *search, size_t model, const char *pmu,
 			struct raw_code code, struct pmu_event *event);
@@ -69,7 +70,8 @@ struct pmu_group {
 void pmu_groups_search(struct pmu_search *search, size_t model, const char *name);
 bool pmu_group_next(struct pmu_search *search, struct pmu_group *group);
 
-/* The rest of a metric or group. It is elsewhere in the store, because counting does not need it.
+/*
+ * The rest of a metric or group. It is elsewhere in the store, because counting does not need it.
  */
 struct pmu_texts {
 	const char *description;

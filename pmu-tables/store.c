@@ -92,8 +92,10 @@ static void decompress(const struct store *store, const struct store_block *bloc
 		cache.context = ZSTD_createDCtx();
 	if (!cache.context)
 		abort();
-	/* A prepared dictionary would be a copy, which costs more than the few blocks most runs
-	 * read. */
+	/*
+	 * A prepared dictionary would be a copy, which costs more than the few blocks most runs
+	 * read.
+	 */
 	size_t size = ZSTD_decompress_usingDict(
 		cache.context, cache.coded, sizeof(cache.coded), bytes_at(store, block->offset),
 		le32toh(block[1].offset) - le32toh(block->offset),

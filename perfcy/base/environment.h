@@ -4,6 +4,7 @@
 
 /* As execvp() would. Gives 0 and a path to be freed, or an errno. */
 int find_program(const char *name, char **path);
-/* Raises the limit on open files as far as it goes. Fork a command first, so that it keeps its own.
+/*
+ * Raises the limit on open files as far as it goes. Fork a command first, so that it keeps its own.
  */
 void allow_most_descriptors(void);

@@ -387,7 +387,8 @@ size_t binary_frames_at(struct binary *binary, uint64_t address, struct source_f
 	return debug_info_frames_at(binary->debug_info, address, frames, most);
 }
 
-/* Opening DWARF unpacks all of its sections, which is not worth it for a table that is not there.
+/*
+ * Opening DWARF unpacks all of its sections, which is not worth it for a table that is not there.
  */
 static bool has_debug_frame(struct binary *binary)
 {

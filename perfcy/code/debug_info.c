@@ -281,7 +281,8 @@ size_t debug_info_frames_at(struct debug_info *info, uint64_t address, struct so
 	size_t count = MIN(depth, most);
 
 	for (size_t i = 0; i < count; i++) {
-		/* With too little room, frames from the middle go: the last is always the real one.
+		/*
+		 * With too little room, frames from the middle go: the last is always the real one.
 		 */
 		size_t scope = i + 1 == count ? 0 : depth - 1 - i;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An ELF file's functions and PLT stubs, and the GOT slots that they jump through. Private to
- * code/. */
+/*
+ * An ELF file's functions and PLT stubs, and the GOT slots that they jump through. Private to
+ * code/.
+ */
 #pragma once
 
 #include "code/elf_file.h"

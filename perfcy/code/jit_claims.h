@@ -36,7 +36,8 @@ void jit_claims_deinit(struct jit_claims *claims);
 
 /* As jit_folder_find(), but it never gives the dump of another claim. */
 char *jit_claim_find(const struct jit_claim *claim, const struct jit_folder *folder);
-/* Whether it and its companions need jit_folder_path_place(), as their names are not theirs alone.
+/*
+ * Whether it and its companions need jit_folder_path_place(), as their names are not theirs alone.
  */
 static inline bool jit_claim_is_contested(const struct jit_claim *claim)
 {

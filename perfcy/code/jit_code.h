@@ -68,10 +68,14 @@ const struct jit_placement *jit_code_find(struct jit_code *code, uint64_t addres
 					  struct period *valid);
 /* Narrows *reach to the addresses that have had the same code as this one. */
 void jit_code_limit(struct jit_code *code, uint64_t address, struct reach *reach);
-/* In order of offset, all inside the code, corrected; parsed on first use. None is better than
- * wrong. */
+/*
+ * In order of offset, all inside the code, corrected; parsed on first use. None is better than
+ * wrong.
+ */
 const struct jit_line *jit_code_lines(struct jit_code *code, const struct jit_function *function,
 				      size_t *count);
-/* The name without what marks its tier, so that "JS:*hot a.js:1:13" and "JS:^hot a.js:1:13" agree.
- * To be freed. */
+/*
+ * The name without what marks its tier, so that "JS:*hot a.js:1:13" and "JS:^hot a.js:1:13" agree.
+ * To be freed.
+ */
 char *jit_name_without_tier(const char *name);

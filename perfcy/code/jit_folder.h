@@ -31,7 +31,8 @@ struct jit_folder {
 
 #define PID_BITS 22
 
-/* Whose JIT files they are: a pid, told apart from earlier processes of the recording that had it.
+/*
+ * Whose JIT files they are: a pid, told apart from earlier processes of the recording that had it.
  */
 static inline uint32_t jit_writer(uint32_t pid, uint32_t earlier_processes)
 {

@@ -387,7 +387,8 @@ static struct error *read_header(struct jitdump_file *dump, struct cursor *file)
 	dump->has_architecture_clock = cursor_u64(file) & FLAG_ARCHITECTURE_CLOCK;
 	if (file->is_overrun)
 		return NULL;
-	/* The specification is at its second revision, and some writers took that for the version.
+	/*
+	 * The specification is at its second revision, and some writers took that for the version.
 	 */
 	if (dump->version > 2)
 		return error_new("%s is a jitdump of version %u, and perfcy knows 1 and 2",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* perf's build-id cache, ~/.debug, where stock perf and we both look for a binary that has changed.
+/*
+ * perf's build-id cache, ~/.debug, where stock perf and we both look for a binary that has changed.
  */
 #pragma once
 

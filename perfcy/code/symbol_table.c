@@ -49,7 +49,8 @@ static void add_best_alias(struct symbol_table *table, const struct sort_item *a
 	for (size_t i = 0; i < count; i++) {
 		const struct symbol_candidate *alias = aliases[i].value;
 		const struct symbol_candidate *next = i + 1 < count ? aliases[i + 1].value : NULL;
-		/* perf sizes only a table's last symbol at an address, and prefers one with a size.
+		/*
+		 * perf sizes only a table's last symbol at an address, and prefers one with a size.
 		 */
 		bool is_last = !next || next->origin != alias->origin;
 

@@ -93,7 +93,8 @@ static const struct unwind_rule *native_rule(struct unwinder *unwinder, struct b
 
 	if (binary_architecture(binary) != machine->architecture)
 		return NULL;
-	/* By its code, because musl and arm64's vDSO give it no rules, or rules that skip a frame.
+	/*
+	 * By its code, because musl and arm64's vDSO give it no rules, or rules that skip a frame.
 	 */
 	if (is_signal_return(machine, binary, address) ||
 	    is_signal_return(machine, binary, address + 1))
@@ -266,7 +267,8 @@ static bool step(const struct unwind_machine *machine, const struct unwind_rule 
 		return stop(walk, rule->is_guess && registers[machine->frame_pointer] ?
 					  UNWIND_LOST :
 					  UNWIND_WHOLE);
-	/* Only code that was interrupted can be without a frame, and only a signal changes stacks.
+	/*
+	 * Only code that was interrupted can be without a frame, and only a signal changes stacks.
 	 */
 	if (!rule->is_signal_frame &&
 	    registers[machine->stack_pointer] < stack_pointer + !walk->is_interrupted)

@@ -21,7 +21,8 @@ struct unwind_machine {
 	bool has_frame_record_on_top;
 	/* Sizes that the address space may have, if return addresses are signed above them. */
 	uint8_t address_bits[4];
-	/* The code that a signal handler returns to, and the registers that are then on the stack.
+	/*
+	 * The code that a signal handler returns to, and the registers that are then on the stack.
 	 */
 	uint8_t signal_return[9];
 	uint8_t signal_return_size;

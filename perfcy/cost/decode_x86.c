@@ -343,7 +343,8 @@ static void describe_target(const struct view *view, struct decoded *decoded)
 	}
 }
 
-/* The upper half comes a cycle after the lower. mul's row is for the lower, mulx's for the upper.
+/*
+ * The upper half comes a cycle after the lower. mul's row is for the lower, mulx's for the upper.
  */
 static void describe_product(const struct view *view, struct operation *operation)
 {

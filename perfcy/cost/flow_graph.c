@@ -115,7 +115,8 @@ static void put_in_order(struct flow_graph *graph)
 	}
 }
 
-/* Edges from unreached code, such as padding, are left out: they would hide the loops they enter.
+/*
+ * Edges from unreached code, such as padding, are left out: they would hide the loops they enter.
  */
 static void list_predecessors(struct flow_graph *graph)
 {

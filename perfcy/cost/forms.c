@@ -113,7 +113,8 @@ static void sweep_vector(const struct sweep *sweep)
 {
 	for (unsigned map = 1; map <= 3; map++)
 		for (unsigned bits = 0; bits < 8; bits++) {
-			/* W and the prefix; the extra source is register 0, which also means none.
+			/*
+			 * W and the prefix; the extra source is register 0, which also means none.
 			 */
 			uint8_t middle = (bits & 4) << 5 | 0x78 | (bits & 3);
 

@@ -22,7 +22,8 @@ struct forms {
 	VECTOR(struct form) list;
 };
 
-/* Notes the instruction that the bytes start with. Gives its form, or NULL if it does not decode.
+/*
+ * Notes the instruction that the bytes start with. Gives its form, or NULL if it does not decode.
  */
 struct form *forms_offer(struct forms *forms, struct decoder *decoder, const uint8_t *bytes,
 			 size_t size, uint32_t *taken);

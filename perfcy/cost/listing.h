@@ -19,8 +19,8 @@ enum flow {
 struct instruction {
 	uint64_t address;
 	uint64_t target; /* of a direct call, branch or jump; else 0 */
-	uint64_t
-		slot; /* the address that an indirect one loads its target from, if fixed; else 0 */
+	/* The address that an indirect one loads its target from, if fixed; else 0. */
+	uint64_t slot;
 	uint32_t size;
 	uint32_t block;
 	uint32_t cy; /* reciprocal throughput, in hundredths of a cycle */
@@ -66,8 +66,8 @@ struct listing {
 	VECTOR(struct loop) loops; /* each after its parent */
 	VECTOR(struct operation) operations; /* what the model needs of each instruction */
 	char *texts;
-	bool is_too_tangled; /* after listing_model(): it may have loops, but none were looked for
-			      */
+	/* After listing_model(): it may have loops, but none were looked for. */
+	bool is_too_tangled;
 };
 
 struct byte_range {
@@ -83,8 +83,10 @@ struct machine_code {
 	size_t data_count;
 };
 
-/* Decodes, looks up each instruction and finds the blocks. Any bytes will do. The table must
- * outlast it. */
+/*
+ * Decodes, looks up each instruction and finds the blocks. Any bytes will do. The table must
+ * outlast it.
+ */
 void listing_init(struct listing *listing, struct cost_table *table,
 		  const struct machine_code *code);
 /*

@@ -41,7 +41,8 @@ struct cost {
 	const char *key;
 };
 
-/* What a table says of the CPU as a whole, in rows whose keys start with '@'. Times are in cycles.
+/*
+ * What a table says of the CPU as a whole, in rows whose keys start with '@'. Times are in cycles.
  */
 struct cpu_parameters {
 	double width; /* slots a cycle */

@@ -13,8 +13,8 @@ struct walk {
 	struct block_facts {
 		double weight;
 		double time; /* the sum of its instructions' */
-		uint32_t entry; /* the instruction that most likely ran just before it, or NO_INDEX
-				 */
+		/* The instruction that most likely ran just before it, or NO_INDEX. */
+		uint32_t entry;
 		double entry_score;
 	} * blocks;
 };

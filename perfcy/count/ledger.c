@@ -69,7 +69,8 @@ static void harvest_open_calls(const struct count_region *region, uint32_t index
 
 		if (frame.kind == FRAME_SIGNAL)
 			thread.total = frame.entry;
-		/* A process that is still running may have begun the frame after we read its total.
+		/*
+		 * A process that is still running may have begun the frame after we read its total.
 		 */
 		if (!frame.is_outermost || !frame.arc || frame.arc >= COUNT_MOST_ARCS ||
 		    frame.entry.instructions > thread.total.instructions)

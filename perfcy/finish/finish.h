@@ -23,8 +23,8 @@ struct finish_options {
 	struct launch launch;
 	const struct jit_keeper *keeper; /* these two are the recorder's, or NULL */
 	const struct held_binaries *held;
-	bool leaves_cache_alone; /* or else a fresh recording's binaries go in perf's build-id cache
-				  */
+	/* Or else a fresh recording's binaries go in perf's build-id cache. */
+	bool leaves_cache_alone;
 	const char *cpu; /* --cpu, or NULL */
 	void (*progress)(double share); /* may be NULL */
 };

@@ -8,7 +8,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* A file, and the folder that it was found in, so that its name cannot be made to lead elsewhere.
+/*
+ * A file, and the folder that it was found in, so that its name cannot be made to lead elsewhere.
  */
 struct original {
 	int folder;

@@ -13,8 +13,10 @@ struct jit_elf_function {
 	uint64_t offset; /* set by jit_elf_write(): its place in the file, and its address */
 };
 
-/* Replaces path once the file is whole, readable by its owner alone. The id comes from the
- * contents. */
+/*
+ * Replaces path once the file is whole, readable by its owner alone. The id comes from the
+ * contents.
+ */
 MUST_CHECK struct error *jit_elf_write(const char *path, unsigned elf_machine,
 				       struct jit_elf_function *functions, size_t count,
 				       struct build_id *id);

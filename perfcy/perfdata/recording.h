@@ -12,8 +12,8 @@ struct recording {
 	struct cursor data;
 	bool is_pipe;
 	bool is_unfinished; /* its recorder did not get to the end */
-	bool is_cut; /* the data goes on to the end of the file, which is no record's end by right
-		      */
+	/* The data goes on to the end of the file, which is no record's end by right. */
+	bool is_cut;
 };
 
 bool looks_like_recording(const struct input_file *file);

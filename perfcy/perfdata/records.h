@@ -88,7 +88,8 @@ bool map_record_parse(const struct record *record, struct map_record *map);
 bool comm_record_parse(const struct record *record, struct comm_record *comm);
 bool task_record_parse(const struct record *record, struct task_record *task);
 
-/* Each adds one record to the buffer, with the sample id that the header's first event calls for.
+/*
+ * Each adds one record to the buffer, with the sample id that the header's first event calls for.
  */
 void map_record_write(const struct header *header, const struct map_record *map, uint64_t time,
 		      struct buffer *buffer);

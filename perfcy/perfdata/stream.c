@@ -12,7 +12,8 @@
 /* Real recordings shrink by up to a few hundred times. */
 #define MOST_RATIO 2000
 #define ALWAYS_UNPACKED (64 << 20)
-/* Readers keep records other than samples in memory. Those differ in their times, so shrink less.
+/*
+ * Readers keep records other than samples in memory. Those differ in their times, so shrink less.
  */
 #define MOST_KEPT_RATIO 100
 #define ALWAYS_KEPT (32 << 20)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writes a perf.data that is valid after every flush, so that a crash loses only what came since.
+/*
+ * Writes a perf.data that is valid after every flush, so that a crash loses only what came since.
  */
 #pragma once
 

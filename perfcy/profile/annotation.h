@@ -23,8 +23,8 @@ struct annotated_line {
 struct annotation {
 	struct function *function;
 	uint64_t weight;
-	const struct listing
-		*listing; /* NULL, with no instructions, if its code is not to be had */
+	/* NULL, with no instructions, if its code is not to be had. */
+	const struct listing *listing;
 	VECTOR(struct annotated_instruction) instructions; /* one for each of the listing's */
 	VECTOR(struct annotated_line) lines; /* heaviest first */
 };

@@ -81,8 +81,10 @@ static const char *verdict_on(struct profile *profile, const struct tally *tally
 static struct measurement conclude(struct profile *profile, const struct tally *tally, bool is_part)
 {
 	struct measurement result = { tally->executions > 0, .executions = tally->executions };
-	/* What is beside the chain that bounds its loop has no part in the estimate, but is not
-	 * free. */
+	/*
+	 * What is beside the chain that bounds its loop has no part in the estimate, but is not
+	 * free.
+	 */
 	double modelled =
 		is_part && tally->modelled < tally->cy / 100 ? tally->cy : tally->modelled;
 

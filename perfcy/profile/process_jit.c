@@ -302,8 +302,10 @@ struct jit_match process_jit_find(struct process_jit *jit, struct image *image, 
 		if (placement && !best.placement)
 			best = (struct jit_match){ placement, state->object };
 		best.problem = best.problem ?: state->problem;
-		/* A child has its parent's code as it was at the fork, unless they share the
-		 * memory. */
+		/*
+		 * A child has its parent's code as it was at the fork, unless they share the
+		 * memory.
+		 */
 		if (!is_shared) {
 			time = image->life.from;
 			valid = &before_fork;

@@ -73,7 +73,8 @@ struct object {
 	const char *copy_key; /* of a binary: see jit_folder_binary_place() */
 	uint32_t writer; /* of JIT code: see jit_writer() */
 	unsigned author; /* the user who wrote the binary or the jitdump */
-	/* On the clock of file times: what to add to a JIT function's time, and when the run ended.
+	/*
+	 * On the clock of file times: what to add to a JIT function's time, and when the run ended.
 	 */
 	int64_t wall_offset;
 	int64_t wall_end;
@@ -196,7 +197,8 @@ DEFINE_POINTER_CLEANUP(struct profile, profile_destroy)
 /* The profile's own copy: equal texts give equal pointers. */
 NEVER_NULL const char *profile_text(struct profile *profile, const char *text);
 
-/* Each copies the texts that it is given. The profile takes over an object's binary and JIT code.
+/*
+ * Each copies the texts that it is given. The profile takes over an object's binary and JIT code.
  */
 uint32_t profile_add_event(struct profile *profile, struct event event);
 NEVER_NULL struct object *profile_add_object(struct profile *profile, struct object object);

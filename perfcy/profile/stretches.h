@@ -14,8 +14,8 @@
 struct stretch {
 	struct period valid; /* when its addresses mean this */
 	struct function *function;
-	uint64_t
-		shift; /* from one of its addresses to the same place as the function counts them */
+	/* From one of its addresses to the same place as the function counts them. */
+	uint64_t shift;
 	uint32_t function_index;
 	uint32_t entry; /* the location of the function's start */
 	bool is_mapped;

@@ -11,8 +11,10 @@
 #define LEAST_SENSITIVITY 0.4
 /* Where in a function samples land is less steady than how many do. */
 #define NOISE_FACTOR_OF_LINES 2
-/* Faults and switches depend on the host and on what else runs: one function of theirs can take
- * ten times as long in the next run, and the kernel as a whole twice. */
+/*
+ * Faults and switches depend on the host and on what else runs: one function of theirs can take ten
+ * times as long in the next run, and the kernel as a whole twice.
+ */
 #define NOISE_FACTOR_OF_KERNEL_ROWS 14
 #define NOISE_FACTOR_OF_KERNEL 4
 /* The least share of a run for which its probes are taken to be fewer than the whole run's. */

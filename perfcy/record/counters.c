@@ -326,7 +326,8 @@ void counters_start(struct counters *counters)
 	counters->start = times_now();
 }
 
-/* Summed over its CPUs. What cannot be read, such as a pinned event that lost its place, never ran.
+/*
+ * Summed over its CPUs. What cannot be read, such as a pinned event that lost its place, never ran.
  */
 static struct perf_counts_values read_counter(const struct counter *counter)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counts a list of events through libperf. An event that cannot be counted says why, and no more.
+/*
+ * Counts a list of events through libperf. An event that cannot be counted says why, and no more.
  */
 #pragma once
 
@@ -11,8 +12,8 @@
 
 struct reading {
 	struct value count; /* scaled up to the whole time, but not by the event's own scale */
-	double share; /* of the time for which it had a counter; below 1, the count is an estimate
-		       */
+	/* Of the time for which it had a counter; below 1, the count is an estimate. */
+	double share;
 	const char *reason; /* why the count is not known; it lasts as long as the counters */
 	bool is_idle; /* not counted because the program never ran on this kind of core */
 };

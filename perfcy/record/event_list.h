@@ -12,8 +12,8 @@ enum tool_event { TOOL_NONE, TOOL_DURATION_TIME, TOOL_USER_TIME, TOOL_SYSTEM_TIM
 
 struct event_choice {
 	char *name; /* as perf would show it: "cycles:u", "cpu_core/cycles/" */
-	struct perf_event_attr
-		attr; /* type, config, modifiers, and a period or frequency if it gave one */
+	/* Type, config, modifiers, and a period or frequency if it gave one. */
+	struct perf_event_attr attr;
 	char *cpus; /* the PMU's own CPU list ("0-7"), or NULL for every CPU */
 	bool has_privilege_modifier; /* :u, :k or :h, so it must not be changed behind the user's
 					back */
@@ -21,8 +21,8 @@ struct event_choice {
 	bool is_group_member; /* in braces, after the first event that shares its PMU */
 	bool is_in_weak_group; /* :W, so it may be opened alone if its group is refused */
 	bool is_system_wide; /* its PMU counts a whole package, and cannot follow a process */
-	bool is_another_unit; /* the event before it again, on one more unit of the same uncore PMU
-			       */
+	/* The event before it again, on one more unit of the same uncore PMU. */
+	bool is_another_unit;
 	char *pmu; /* its name in sysfs, or NULL for an event of no one PMU */
 	double scale; /* what a count is multiplied by to give the unit */
 	char *unit; /* or NULL */

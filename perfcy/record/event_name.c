@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-/* The kernel ignores what a user copies from Intel's or AMD's manual for these: USR, OS, INT, EN.
+/*
+ * The kernel ignores what a user copies from Intel's or AMD's manual for these: USR, OS, INT, EN.
  */
 #define X86_CONTROL_BITS 0x530000ull
 

@@ -39,8 +39,8 @@ void jit_keeper_deinit(struct jit_keeper *keeper);
 struct writer_facts {
 	bool is_known; /* false if the process had gone before it was looked at */
 	unsigned user;
-	int root; /* the keeper's descriptor of its root, if it saw other files than we do; else -1
-		   */
+	/* The keeper's descriptor of its root, if it saw other files than we do; else -1. */
+	int root;
 };
 /* The keeper may be NULL. */
 struct writer_facts jit_keeper_facts(const struct jit_keeper *keeper, uint32_t writer);

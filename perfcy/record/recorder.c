@@ -235,8 +235,10 @@ static struct error *follow(struct recorder *recorder, struct speed_probe *probe
 struct error *recorder_run(struct recorder *recorder)
 {
 	PHASE("sample");
-	/* Across the whole system the clock also counts idle CPUs, so it does not say where to
-	 * probe. */
+	/*
+	 * Across the whole system the clock also counts idle CPUs, so it does not say where to
+	 * probe.
+	 */
 	bool follows_program = !recorder->omits_speed_probe && !recorder->target.is_whole_system;
 	struct speed_probe *probe = speed_probe_start(&recorder->sampler, &recorder->header,
 						      recorder->delay, follows_program);

@@ -37,6 +37,7 @@ extern const struct runtime runtimes[RUNTIME_COUNT];
 
 /* The runtime that this program or library is part of, or RUNTIME_COUNT. */
 enum runtime_id runtime_of_file(const char *path);
-/* For anonymous code of this image that nothing names: says so, and what would fix it. To be freed.
+/*
+ * For anonymous code of this image that nothing names: says so, and what would fix it. To be freed.
  */
 NEVER_NULL char *runtime_advice(const struct processes *processes, const struct image *image);

@@ -18,7 +18,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* With one page more for the header, the first is just what perf_event_mlock_kb allows by default.
+/*
+ * With one page more for the header, the first is just what perf_event_mlock_kb allows by default.
  */
 #define RING_BYTES (512 << 10)
 #define RING_BYTES_FOR_STACKS (4 << 20)

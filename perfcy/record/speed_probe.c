@@ -147,8 +147,10 @@ static void try_sampling_if_due(struct speed_probe *probe)
 	for (; place && probe->sample_costs[place - 1] > cost; place--)
 		probe->sample_costs[place] = probe->sample_costs[place - 1];
 	probe->sample_costs[place] = cost;
-	/* The trial has warmed an idle core up. Beside any probe of the program's, this weighs
-	 * nothing. */
+	/*
+	 * The trial has warmed an idle core up. Beside any probe of the program's, this weighs
+	 * nothing.
+	 */
 	probe_clock_rate(probe, 1);
 }
 

@@ -37,7 +37,8 @@ static double middle_of(const double times[3])
 
 #ifdef LINK
 
-/* Eight independent chains, with no-ops so that the front end, which siblings share, bounds them.
+/*
+ * Eight independent chains, with no-ops so that the front end, which siblings share, bounds them.
  */
 static double time_wide_loop(void)
 {

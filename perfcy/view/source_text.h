@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A line of source or of a code dump as the views show it. Each text lasts as long as the profile.
+/*
+ * A line of source or of a code dump as the views show it. Each text lasts as long as the profile.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Standard output as a person sees it: colour, width and a pager on a terminal, and none in a pipe.
+/*
+ * Standard output as a person sees it: colour, width and a pager on a terminal, and none in a pipe.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Resolves an event and a metric group once, in a new process. Prints CPU microseconds and blocks.
+/*
+ * Resolves an event and a metric group once, in a new process. Prints CPU microseconds and blocks.
  */
 #include "pmu-tables/store.h"
 #include "record/metric_plan.h"

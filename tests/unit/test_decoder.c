@@ -3,7 +3,8 @@
 #include "cost/hex.h"
 #include "test.h"
 
-/* From the instruction set manuals. Registers go by their numbers, and an address's are left out.
+/*
+ * From the instruction set manuals. Registers go by their numbers, and an address's are left out.
  */
 struct access {
 	const char *hex;

@@ -127,8 +127,10 @@ TEST(a_straight_block_takes_its_longest_chain)
 
 TEST(nested_loops_are_found_though_padding_falls_into_them)
 {
-	/* outer: nop; jmp test; nop; inner: imul rax, rax; test: dec ecx; jnz inner; dec edx; jnz
-	 * outer; ret */
+	/*
+	 * outer: nop; jmp test; nop; inner: imul rax, rax; test: dec ecx; jnz inner; dec edx; jnz
+	 * outer; ret
+	 */
 	CLEANUP(model_deinit)
 	struct model model = model_of("skylake", "90eb0590480fafc0ffc975f8ffca75f0c3", NULL);
 	const struct listing *listing = &model.listing;

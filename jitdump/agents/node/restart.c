@@ -31,7 +31,8 @@ static bool add_word(struct words *words, char *word)
 	return true;
 }
 
-/* Node has changed its own copy by now: it removes the variables that tell a child of its parent.
+/*
+ * Node has changed its own copy by now: it removes the variables that tell a child of its parent.
  */
 static bool add_first_environment(struct words *words)
 {

@@ -62,8 +62,10 @@ static void record(struct sheet *measurements, struct buffer *noisy, const char 
 		sheet_set_number(measurements, key, fmin(fmax(round_latency(value), 0), 1000));
 }
 
-/* The shortest loop that takes two cycles though it is narrower than that shows what one fetch
- * holds. */
+/*
+ * The shortest loop that takes two cycles though it is narrower than that shows what one fetch
+ * holds.
+ */
 static void conclude_fetch(const struct core_experiments *core, const struct stopwatch *stopwatch,
 			   double width, struct sheet *measurements, struct buffer *noisy)
 {
@@ -118,7 +120,8 @@ void core_conclude(const struct core_experiments *core, const struct stopwatch *
 	       (times[SNIPPET_BOTH_DOMAINS] - times[SNIPPET_FLOATING] -
 		times[SNIPPET_INTEGER_VECTOR]) /
 		       2);
-	/* By Little's law: the nth addition waits for n others, and the scheduler is always full.
+	/*
+	 * By Little's law: the nth addition waits for n others, and the scheduler is always full.
 	 */
 	record(measurements, noisy, "@window",
 	       round(times[SNIPPET_FLOATING] * WINDOW_CHAIN * (WINDOW_CHAIN + 1) / 2 /

@@ -16,8 +16,10 @@ struct core_experiments {
 };
 
 void core_plan(struct core_experiments *core, struct stopwatch *stopwatch);
-/* Sets the parameters that are steady, and adds a comment line to noisy for each of the others.
- * known_width is 0 unless this is a CPU whose width is known. */
+/*
+ * Sets the parameters that are steady, and adds a comment line to noisy for each of the others.
+ * known_width is 0 unless this is a CPU whose width is known.
+ */
 void core_conclude(const struct core_experiments *core, const struct stopwatch *stopwatch,
 		   double known_width, struct yardsticks *yardsticks, struct sheet *measurements,
 		   struct buffer *noisy);

@@ -76,7 +76,8 @@ void host_add_crossing(struct buffer *code, enum vector_width width, bool to_vec
 		       unsigned from);
 /* Adds what cuts a chain through registers that the operation does not name. False if it cannot. */
 bool host_add_breaker(struct buffer *code, const struct register_list *hidden);
-/* Adds the vector code of this width that draws most power. False if the host has no such widths.
+/*
+ * Adds the vector code of this width that draws most power. False if the host has no such widths.
  */
 bool host_add_heavy(struct buffer *code, enum vector_width width);
 /* Ends a body with the count and the branch back to its start. */

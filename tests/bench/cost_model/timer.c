@@ -115,7 +115,8 @@ static double time_cycle(void)
 	}
 }
 
-/* Cycles for work that slows down when a sibling thread shares the core, or the core is throttled.
+/*
+ * Cycles for work that slows down when a sibling thread shares the core, or the core is throttled.
  */
 static __attribute__((noinline, aligned(64))) double time_canary(double cycle)
 {
