@@ -2,9 +2,11 @@
 #include "base/absent_files.h"
 
 #include "base/file.h"
+#include "base/guarded.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 /* Listing a folder of a usual size costs about as much as this many. */
@@ -32,10 +34,17 @@ static bool is_ascii(const char *name)
 static bool list(struct absent_files *absent, uint32_t folder)
 {
 	const char *path = absent->folders.keys.items[folder].text;
-	DIR *entries = opendir(*path ? path : ".");
+	CLEANUP(close_descriptor_at) int place = guarded_open_folder(*path ? path : ".");
 
-	if (!entries)
+	if (place < 0)
 		return errno == ENOENT || errno == ENOTDIR;
+	int descriptor = openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *entries = descriptor < 0 ? NULL : fdopendir(descriptor);
+
+	if (!entries) {
+		close_descriptor_at(&descriptor);
+		return false;
+	}
 	for (const struct dirent *entry; errno = 0, (entry = readdir(entries));)
 		pair_table_intern(&absent->entries, loose_hash(entry->d_name), folder);
 	bool is_whole = !errno;

@@ -22,6 +22,7 @@ struct source {
 	char *reference; /* or NULL */
 	uint64_t reference_address;
 	bool ends_with_text;
+	bool is_cached; /* made once for each build id, so its modules may be another day's */
 };
 
 /* In both tables each name is followed by its module's, or by "". */
@@ -152,8 +153,9 @@ static struct error *read_symbols(struct symbol_table *table, struct arena *aren
 		if (source->reference && !found_at && span_equals(line.name, source->reference))
 			found_at = line.address;
 		/* Modules come last, and lie somewhere else after each boot. */
-		if (line.module.length && source->reference_address &&
-		    found_at != source->reference_address)
+		if (line.module.length &&
+		    (source->is_cached ||
+		     (source->reference_address && found_at != source->reference_address)))
 			break;
 		add_symbol(table, arena, &line);
 		if (source->ends_with_text && line.name.length == strlen(TEXT_END) &&
@@ -234,7 +236,8 @@ struct error *kernel_open(const struct build_id *id, const char *reference,
 	source->reference = xstrdup(reference && *reference ? reference : "_text");
 	source->reference_address = reference_address;
 	TRY(choose_source(id, source->reference, reference_address, &source->path));
-	if (strcmp(source->path, KALLSYMS_PATH) != 0 || !id || !id->size || !reference_address ||
+	source->is_cached = strcmp(source->path, KALLSYMS_PATH) != 0;
+	if (source->is_cached || !id || !id->size || !reference_address ||
 	    !read_text_from_copy(kernel, id))
 		TRY(read_table(kernel));
 	*result = TAKE(kernel);
@@ -279,6 +282,10 @@ const struct symbol *kernel_symbol_at(struct kernel *kernel, uint64_t address, c
 {
 	bool is_in_text = address >= kernel->text_start && address < kernel->text_end;
 
+	if (reach) {
+		reach_stop_at(reach, address, kernel->text_start);
+		reach_stop_at(reach, address, kernel->text_end);
+	}
 	if (!is_in_text && kernel->unread.path)
 		warnings_absorb(NULL, read_table(kernel));
 	const struct symbol *symbol =

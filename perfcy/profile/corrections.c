@@ -21,7 +21,7 @@ static bool has_weight(const struct profile *profile, const struct function *fun
 static void blame_in_function(struct profile *profile, struct function *function,
 			      const uint64_t *weights, uint32_t *targets)
 {
-	bool is_unshared = !function->code;
+	bool is_unshared = !function_has_listing(function);
 	const struct listing *listing = profile_listing(profile, function);
 
 	if (!listing)

@@ -124,10 +124,14 @@ const struct listing *profile_model(struct profile *profile, struct function *fu
 	return listing;
 }
 
+bool function_has_listing(const struct function *function)
+{
+	return function->code && function->code->has_listing;
+}
+
 void profile_shed_listing(const struct profile *profile, struct function *function)
 {
-	if (profile->decoded_instructions <= KEPT_INSTRUCTIONS || !function->code ||
-	    !function->code->has_listing)
+	if (profile->decoded_instructions <= KEPT_INSTRUCTIONS || !function_has_listing(function))
 		return;
 	listing_deinit(&function->code->listing);
 	*function->code = (struct function_code){ .is_counted = true };

@@ -15,6 +15,8 @@ void profile_warn_about_costs(struct profile *profile);
 const struct listing *profile_listing(struct profile *profile, struct function *function);
 /* The same with its loops and estimates. */
 const struct listing *profile_model(struct profile *profile, struct function *function);
+/* Whether one has been made and is still kept. */
+bool function_has_listing(const struct function *function);
 /*
  * For a pass over every function: nothing points into this one's listing any longer. Once many have
  * been made it is freed, and is made again if asked for.

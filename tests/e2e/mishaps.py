@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from profiles import rows, shares
 from support import compile_c, need, perfcy, perfcy_json, run
 
 NOBODY = 65534
@@ -86,3 +87,12 @@ def namespaces(*flags):
     if result.returncode:
         pytest.skip(f"namespaces are refused here: {result.stderr.strip()}")
     return command
+
+
+def record_in_kernel(*flags):
+    """Gives the share of each symbol, and the kernel's hottest."""
+    record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=20000", flags=flags)
+    found = rows("dso,symbol")
+    if found[0]["dso"] != "[kernel.kallsyms]" or found[0]["symbol"] == "[unknown]":
+        pytest.skip("the kernel's samples or symbols are hidden from us")
+    return shares("symbol"), found[0]["symbol"]

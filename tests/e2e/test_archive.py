@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from count_support import need_countable_stackvm
-from mishaps import PROGRAM, build, hottest_line, perf_record, record, report, wait_until, warnings
+from mishaps import PROGRAM, build, hottest_line, perf_record, record, record_in_kernel, wait_until, warnings
 from perf_data import PID, with_functions
 from profiles import perf_shares, shares
 from support import PERFCY, PROGRAMS, STACKVM, compile_c, need, perfcy, run, stock_perf
@@ -34,7 +34,8 @@ def anywhere(text):
 
 
 def views(input):
-    return [anywhere(perfcy(*view, "--json", "-i", input).stdout) for view in VIEWS]
+    return [anywhere(perfcy(*view, "--json", "-i", input).stdout).replace(f'"{input} ', '"INPUT ')
+            for view in VIEWS]
 
 
 def archive_and_remove_all_else(input="perf.data"):
@@ -153,15 +154,11 @@ def test_what_is_missing_or_stale_is_said_when_archiving_and_when_reading():
 
 
 def test_kernel_symbols_come_from_the_archive():
-    record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
-    if shares("dso")["[kernel.kallsyms]"] < 50 or report()["unresolved"] > 10:
-        pytest.skip("the kernel's samples or symbols are hidden from us")
-    before = shares("symbol")
+    before, name = record_in_kernel()
     archive = archive_and_remove_all_else()
     assert shares("symbol", input=archive) == before
     run("tar", "xf", archive)
     symbols, = Path().rglob("kallsyms")
-    name = before.most_common(1)[0][0]
     symbols.write_text(symbols.read_text().replace(f" {name}\t", " from_the_archive\t"))
     assert shares("symbol")["from_the_archive"] == before[name]
 

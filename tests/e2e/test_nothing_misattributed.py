@@ -1,11 +1,14 @@
 """Binaries and source that change, containers, and processes that share code, pids or files."""
 import os
+import random
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from mishaps import build, hottest_line, namespaces, perf_record, record, report, start, warnings
+import jit_files as jit
+from mishaps import build, hottest_line, namespaces, perf_record, record, record_in_kernel, report, start, warnings
 from perf_data import PID, PerfData
 from profiles import near, perf_annotate, perf_samples, perf_shares, rows, shares
 from support import PERFCY, perfcy, run, stock_perf
@@ -332,16 +335,37 @@ def test_a_recording_that_does_not_name_its_kernel_gets_this_ones_symbols_only_i
 
 
 def test_kernel_symbols_are_kept_in_perfs_cache_and_name_the_same_code():
-    command = "dd", "if=/dev/zero", "of=/dev/null", "bs=4k", "count=1000000"
-    record(*command, flags=["-N"])
-    if shares("dso")["[kernel.kallsyms]"] < 30 or report()["unresolved"] > 10:
-        pytest.skip("the kernel's samples or symbols are hidden from us")
+    record_in_kernel("-N")
     assert not list(Path.home().rglob("kallsyms"))
-    before = shares("symbol")
-    record(*command, flags=["-o", "second.data"])
+    before, name = record_in_kernel()
     copy, = Path.home().glob(".debug/.build-id/*/*/kallsyms")
     assert copy.stat().st_mode & 0o077 == 0
-    assert shares("symbol") == before
-    name = next(row["symbol"] for row in rows("dso,symbol") if row["dso"] == "[kernel.kallsyms]")
     copy.write_text(copy.read_text().replace(f" {name}\n", " from_the_cache\n"))
     assert shares("symbol")["from_the_cache"] == before[name]
+    copy.unlink()
+    assert shares("symbol") == before
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("key", ["dso", "symbol"])
+def test_overlapping_code_of_any_alignment_gets_the_samples_of_its_own_time(key, seed):
+    """The dso's are mappings of files, and the symbol's are loads of JIT code."""
+    chance, data, expected = random.Random(seed), PerfData(), Counter()
+    codes = [(time, 0x10000 + chance.randrange(3000), chance.choice([3, 40, 700])) for time in range(10, 900, 10)]
+    data.comm(PID, "program")
+    if key == "dso":
+        for time, first, size in codes:
+            data.map(PID, first, size, f"/gone/code{time}", time)
+    else:
+        Path("jit-7.dump").write_bytes(jit.header() + b"".join(
+            jit.load(first, size, f"code{time}", time=time) for time, first, size in codes))
+        data.map(PID, 0x10000, 4096)
+        data.map(PID, 0x1000, 1, "jit-7.dump")
+    for _ in range(3000):
+        address, now = 0x10000 + chance.randrange(3000), chance.randrange(900)
+        there = [time for time, first, size in codes if time <= now and 0 <= address - first < size]
+        if there:
+            data.sample(PID, address, now)
+            expected[f"code{there[-1]}"] += 1
+    data.write()
+    assert {row[key]: row["self"] for row in rows(key)} == expected

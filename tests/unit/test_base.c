@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "test.h"
 
+#include <unistd.h>
+
 TEST(a_cursor_stays_overrun_and_says_where)
 {
 	struct cursor cursor = cursor_over("\1\0\0\0\2\0", 6);
@@ -161,5 +163,22 @@ TEST(a_file_is_found_among_many_that_are_not_there)
 		ck_assert(!is_file_unless_absent(&absent, folder));
 	}
 	ck_assert(absent.searches.items[0].is_listed);
+}
+END_TEST
+
+TEST(root_does_not_list_a_folder_through_another_users_link)
+{
+	CLEANUP(absent_files_deinit) struct absent_files absent = { 0 };
+	const char *link = test_path("link");
+
+	ck_assert_int_eq(symlink(".", link), 0);
+	bool is_anothers = geteuid() == 0 && lchown(link, 65534, 65534) == 0;
+
+	for (int i = 0; i < 200; i++) {
+		AUTO_FREE char *missing = xasprintf("%s/%d", link, i);
+
+		ck_assert(!is_file_unless_absent(&absent, missing));
+	}
+	ck_assert(absent.searches.items[0].is_listed == !is_anothers);
 }
 END_TEST

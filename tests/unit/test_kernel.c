@@ -26,7 +26,7 @@ static struct kernel *open_cached_kernel(uint64_t text_address)
 	return kernel;
 }
 
-TEST(kernel_symbols_come_from_perfs_cache_with_their_modules)
+TEST(kernel_symbols_come_from_perfs_cache_but_not_its_old_modules)
 {
 	struct kernel *kernel = open_cached_kernel(0xffffffff81000000);
 	const char *module;
@@ -34,10 +34,22 @@ TEST(kernel_symbols_come_from_perfs_cache_with_their_modules)
 	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffff810001ff, &module, NULL)->name,
 			 "last_alias");
 	ck_assert_ptr_null(module);
+	ck_assert_ptr_null(kernel_symbol_at(kernel, 0xffffffffc0001010, &module, NULL));
+	ck_assert_ptr_null(kernel_symbol_at(kernel, 0xffffffff81000300, &module, NULL));
+	kernel_destroy(kernel);
+}
+END_TEST
+
+TEST(a_recordings_own_copy_of_the_symbols_has_its_modules)
+{
+	struct kernel *kernel = open_cached_kernel(0xffffffff81000000);
+	const char *module;
+
+	kernel_destroy(kernel);
+	assert_succeeds(kernel_open_copy(test_path(".build-id/ab/cdef/kallsyms"), &kernel));
 	ck_assert_str_eq(kernel_symbol_at(kernel, 0xffffffffc0001010, &module, NULL)->name,
 			 "ext4_read");
 	ck_assert_str_eq(module, "[ext4]");
-	ck_assert_ptr_null(kernel_symbol_at(kernel, 0xffffffff81000300, &module, NULL));
 	kernel_destroy(kernel);
 }
 END_TEST
