@@ -148,8 +148,18 @@ struct error *output_file_publish(struct output_file *file)
 	return take_name(file);
 }
 
+/* stdio does not keep the cause of a write that failed, but one more meets it again. */
+static int cause_of_failure(const struct output_file *file)
+{
+	static const char more[BUFSIZ];
+
+	return write_fully(fileno(file->stream), more, sizeof(more)) ?: EIO;
+}
+
 struct error *output_file_commit(struct output_file *file)
 {
+	if (ferror(file->stream) && file->temporary_path)
+		return error_errno(cause_of_failure(file), "cannot write %s", file->path);
 	if (fflush(file->stream) != 0 || ferror(file->stream) || !give_temporary_name(file) ||
 	    fclose(TAKE(file->stream)) != 0)
 		return error_errno(errno ? errno : EIO, "cannot write %s", file->path);

@@ -108,7 +108,7 @@ struct line_reader line_reader_over(const void *text, size_t size)
 {
 	struct line_reader reader = { .rest = { text, size } };
 
-	span_skip_prefix(&reader.rest, "\xef\xbb\xbf");
+	span_skip_prefix(&reader.rest, BYTE_ORDER_MARK);
 	return reader;
 }
 

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Part of a longer text, with no NUL of its own. Print it with "%.*s" and SPAN_ARGUMENTS. */
 struct span {
 	const char *text;

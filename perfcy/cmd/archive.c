@@ -21,9 +21,11 @@ static const struct flag flags[] = {
 
 static void summarise(const struct archived *archived)
 {
-	say("%s (%.1f MB) has the profile, %zu binar%s, %zu debug file%s, %zu source file%s, %zu JIT file%s and %zu kernel symbol%s",
-	    output, (double)archived->bytes / 1e6, archived->binaries,
-	    archived->binaries == 1 ? "y" : "ies", archived->debug_files,
+	bool is_large = archived->bytes >= 1000000;
+
+	say("%s (%.1f %s) has the profile, %zu binar%s, %zu debug file%s, %zu source file%s, %zu JIT file%s and %zu kernel symbol%s",
+	    output, (double)archived->bytes / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB",
+	    archived->binaries, archived->binaries == 1 ? "y" : "ies", archived->debug_files,
 	    plural(archived->debug_files), archived->sources, plural(archived->sources),
 	    archived->runtime_files, plural(archived->runtime_files), archived->kernel_symbols,
 	    plural(archived->kernel_symbols));

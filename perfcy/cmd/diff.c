@@ -164,8 +164,13 @@ static struct error *settle_options(const struct call *call, const char *paths[S
 static void take_warnings(struct warnings *warnings, struct profile *const profiles[SIDE_COUNT])
 {
 	FOR_EACH_SIDE (side) {
+		AUTO_FREE char *subject = xasprintf("%s ", profiles[side]->path);
+
 		VECTOR_FOR_EACH (text, &profiles[side]->warnings.texts)
-			warnings_add(warnings, "%s: %s", profiles[side]->path, *text);
+			if (text_starts_with(*text, subject))
+				warnings_add(warnings, "%s", *text);
+			else
+				warnings_add(warnings, "%s: %s", profiles[side]->path, *text);
 		warnings_deinit(&profiles[side]->warnings);
 	}
 }

@@ -105,7 +105,7 @@ static void print_description(const char *path, const struct jit_description *fi
 	if (file->is_map)
 		printf("a perf map\n");
 	else if (!file->elf_machine)
-		printf("a jitdump\n");
+		printf(file->pid || file->loads ? "a jitdump\n" : "no jitdump header\n");
 	else if (architecture == ARCHITECTURE_OTHER)
 		printf("a jitdump of process %u, for ELF machine %u\n", file->pid,
 		       file->elf_machine);

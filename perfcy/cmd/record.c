@@ -247,7 +247,13 @@ static struct error *record(struct call *call)
 	runtime_switches_tidy(recorder.folder.path);
 	if (!is_quiet)
 		say_what_was_turned_on();
+	struct error *loss = recorder_find_file(&recorder);
+
 	say_warnings(&recorder.warnings);
+	if (loss) {
+		warnings_absorb(NULL, error);
+		return loss;
+	}
 	if (error)
 		return error_wrap(
 			error, "%s holds only the start of the run ('perfcy inject' finishes it)",

@@ -13,6 +13,7 @@ static int digit_value(char digit)
 
 struct error *parse_hex_bytes(struct span text, struct buffer *bytes)
 {
+	span_skip_prefix(&text, BYTE_ORDER_MARK);
 	for (size_t at = 0; at < text.length;) {
 		const char *word = text.text + at;
 

@@ -8,6 +8,8 @@
 
 #define CALLGRIND_NOTE "# perfcy: "
 #define CALLGRIND_NOTES_VERSION 1
+/* A "desc:" line has this, and then "NAME (ORIGIN)". */
+#define CALLGRIND_TABLE_DESCRIPTION "Cy: estimated hundredths of a cycle, from the cost table "
 #define CALLGRIND_UNKNOWN "???"
 #define CALLGRIND_JIT_OBJECT "[JIT]"
 #define CALLGRIND_MOST_EVENTS 64
@@ -46,6 +48,7 @@ struct callgrind_entry {
 /* Zeroed, it is empty. It owns every text. */
 struct callgrind_file {
 	const char *command; /* or NULL */
+	bool is_cut_short;
 	bool is_from_perfcy; /* then no call's cost is counted again inside a recursion */
 	const char *table; /* the cost table's name; NULL unless it is from perfcy, as are these: */
 	const char *table_origin;

@@ -284,6 +284,12 @@ static struct error *read_header(struct reader *reader, struct span key, struct 
 				 number);
 	if (span_equals(key, "cmd")) {
 		reader->file->command = keep(reader, value);
+	} else if (span_equals(key, "desc") &&
+		   span_skip_prefix(&value, CALLGRIND_TABLE_DESCRIPTION)) {
+		span_next_field(&value, '(');
+		if (value.length)
+			reader->file->table_origin =
+				keep(reader, (struct span){ value.text, value.length - 1 });
 	} else if (span_equals(key, "creator")) {
 		reader->promises_totals = span_skip_prefix(&value, "callgrind-") ||
 					  span_skip_prefix(&value, "perfcy-");
@@ -435,18 +441,17 @@ struct error *callgrind_parse(struct callgrind_file *file, const void *data, siz
 				 .call.callee.function = NO_INDEX,
 				 .last_function = NO_INDEX };
 	struct line_reader lines = line_reader_over(data, size);
-	bool is_cut = false;
 
 	if (!callgrind_is_format(data, size))
 		return error_new("%s is not a Callgrind file", name);
 	reader.object = object_for(&reader, (struct name){ 0 });
-	struct error *error = read_lines(&reader, &lines, &is_cut);
+	struct error *error = read_lines(&reader, &lines, &file->is_cut_short);
 
 	if (error)
 		return error_wrap(error, "%s, line %zu", name, lines.number);
 	if (!file->events.count)
 		return error_new("%s ends before its 'events:' line", name);
-	if (is_cut)
+	if (file->is_cut_short)
 		warnings_add(warnings, "%s is cut short at line %zu; what came before is shown",
 			     name, lines.number);
 	else if (reader.has_totals && reader.stated_total != (uint64_t)callgrind_total(file, 0))

@@ -134,8 +134,7 @@ static void put_header(struct writer *writer)
 
 	fputs("# callgrind format\nversion: 1\ncreator: perfcy-" PACKAGE_VERSION "\n", stream);
 	fprintf(stream, "cmd: %s\n", one_line(writer, file->command));
-	fprintf(stream, "desc: Cy: estimated hundredths of a cycle, from the cost table %s",
-		one_line(writer, file->table));
+	fprintf(stream, "desc: " CALLGRIND_TABLE_DESCRIPTION "%s", one_line(writer, file->table));
 	fprintf(stream, " (%s)\n", one_line(writer, file->table_origin));
 	fprintf(stream, CALLGRIND_NOTE "version %d\n", CALLGRIND_NOTES_VERSION);
 	fprintf(stream, CALLGRIND_NOTE "architecture %s\n", architecture_name(file->architecture));

@@ -10,6 +10,7 @@
 #include "profile/from_recording.h"
 #include "profile/function_code.h"
 #include "profile/load.h"
+#include "record/live_file.h"
 #include "record/rotation.h"
 
 #include <inttypes.h>
@@ -48,6 +49,12 @@ static struct error *check_in_place(const struct finishing *finishing,
 				   profile->path);
 	if (finishing->options->is_fresh)
 		return NULL;
+	if (is_being_recorded(profile->path) ||
+	    (finishing->recording.is_unfinished && finishing->recording.is_cut &&
+	     is_open_for_writing(profile->path)))
+		return error_new(
+			"%s is still being recorded, and finishing it in place would lose the rest; wait, or give -o FILE",
+			profile->path);
 	if (geteuid() == 0 && profile->author != 0)
 		return error_new("%s belongs to user %u, so root leaves it as it is; give -o FILE",
 				 profile->path, profile->author);
@@ -213,7 +220,7 @@ static struct error *finish(struct finishing *finishing, struct finished *finish
 	TRY(jit_objects_write(&finishing->objects, profile));
 	finished->jit_functions = finishing->objects.function_count;
 	if (!finishing->options->is_fresh || finished->jit_functions || finished->has_estimates ||
-	    finishing->resolver.binaries.copies_made)
+	    finishing->resolver.binaries.has_new_paths)
 		TRY(rewrite_recording(&(struct rewriting){
 			.recording = &finishing->recording,
 			.resolver = &finishing->resolver,

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "profile/profile.h"
-
 #include "record/held_binaries.h"
 #include "record/jit_keeper.h"
+
 #include <sys/types.h>
 #include <time.h>
 

@@ -87,13 +87,11 @@ static struct error *copy(const struct original *original, const char *to)
 	return copy_to_private_file(original->file, to);
 }
 
-/* The recorder may have copied it already, to the folder that has the file named by beside. */
+/* The recorder may have copied it to that place already. */
 static void remove_if_copied(const struct gathering *gathering, const struct image *image,
-			     const char *path, const char *beside)
+			     const char *path, const char *place)
 {
 	CLEANUP(original_deinit) struct original original = { -1, -1 };
-	AUTO_FREE char *folder = path_dirname(beside);
-	AUTO_FREE char *place = path_join(folder, path_basename(path));
 	struct stat status;
 
 	if (stat(place, &status) == 0 && !warnings_absorb(NULL, original_init(&original, path)) &&
@@ -146,12 +144,15 @@ static struct error *bring_dump(const struct gathering *gathering, const struct 
 	if (!path || (is_kept && !gathering->keeper))
 		return NULL;
 	AUTO_FREE char *dump = living_path(is_kept ? claim->marker->path : path);
+	AUTO_FREE char *folder = path_dirname(path);
 	unsigned author = owner_of(dump);
 
 	list_with_companions(&files, dump);
 	VECTOR_FOR_EACH (file, &files.paths) {
+		AUTO_FREE char *place = path_join(folder, path_basename(*file));
+
 		if (is_kept)
-			remove_if_copied(gathering, image, *file, path);
+			remove_if_copied(gathering, image, *file, place);
 		else
 			TRY(bring(gathering, image, *file, author, jit_claim_is_contested(claim)));
 	}
@@ -166,7 +167,10 @@ static struct error *bring_map(const struct gathering *gathering, const struct i
 	if (!path)
 		return NULL;
 	if (jit_folder_holds(gathering->to, path)) {
-		remove_if_copied(gathering, image, usual, path);
+		AUTO_FREE char *original = perf_map_path(
+			jit_keeper_facts(gathering->keeper, image->writer).inner_pid ?: image->pid);
+
+		remove_if_copied(gathering, image, original, path);
 		return NULL;
 	}
 	bool is_usual = strcmp(path, usual) == 0;

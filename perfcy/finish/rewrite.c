@@ -132,6 +132,8 @@ static void make_header(const struct rewriting *rewriting, struct header *header
 		feature_add_string(header_reset_feature(header, FEATURE_ARCH), header_machine(old));
 	if (header_cpu_id(old))
 		feature_add_string(header_reset_feature(header, FEATURE_CPUID), header_cpu_id(old));
+	if (profile->is_partial)
+		notes_set(&header->notes, NOTE_PARTIAL, "1");
 	if (rewriting->wants_estimates)
 		mark_estimates(header, profile->table);
 }
@@ -219,6 +221,14 @@ static struct error *write_records(struct output *output, const struct ordered *
 	return NULL;
 }
 
+static bool is_still_there(const struct rewriting *rewriting)
+{
+	struct stat status;
+
+	return stat(rewriting->path, &status) == 0 &&
+	       is_same_inode(&status, &rewriting->recording->file.status);
+}
+
 struct error *rewrite_recording(const struct rewriting *rewriting)
 {
 	PHASE("rewrite");
@@ -242,5 +252,8 @@ struct error *rewrite_recording(const struct rewriting *rewriting)
 	TRY(writer_begin(&output.writer, fileno(file.stream), rewriting->path, &header));
 	TRY(write_records(&output, &ordered));
 	TRY(writer_end(&output.writer, &header));
+	if (rewriting->is_in_place && !is_still_there(rewriting))
+		return error_new("%s was moved or replaced while it was being finished",
+				 rewriting->path);
 	return output_file_commit(&file);
 }

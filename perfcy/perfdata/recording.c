@@ -121,6 +121,11 @@ static void find_data(struct recording *recording, const struct file_header *hea
 			     "%s is cut short at offset %zu of %" PRIu64
 			     "; reading what comes before",
 			     recording->path, size, head->data.offset + head->data.size);
+	else if (notes_get(&recording->header.notes, NOTE_PARTIAL))
+		warnings_add(
+			warnings,
+			"%s may lack the end of its run: it was saved from a recording that was unfinished or cut short",
+			recording->path);
 	if (recording->is_cut)
 		recording->data =
 			section_cursor(recording, (struct file_section){ offset, size - offset });
@@ -209,6 +214,14 @@ static struct error *read_pipe_header(struct recording *recording)
 	return NULL;
 }
 
+/* The error's own offset is where the part begins. */
+static struct error *with_size(const struct recording *recording, struct error *error)
+{
+	if (!error || !strstr(error->message, " is cut short at offset "))
+		return error;
+	return error_wrap(error, "it has only %zu bytes", recording->file.size);
+}
+
 static struct error *read_header(struct recording *recording, struct warnings *warnings)
 {
 	struct cursor cursor = cursor_over(recording->file.data, recording->file.size);
@@ -235,7 +248,8 @@ struct error *recording_init(struct recording *recording, const char *path, stru
 {
 	*recording = (struct recording){ .path = xstrdup(path), .file = *file };
 	*file = (struct input_file){ 0 };
-	return error_wrap(read_header(recording, warnings), "cannot read %s", path);
+	return error_wrap(with_size(recording, read_header(recording, warnings)), "cannot read %s",
+			  path);
 }
 
 struct error *recording_open(struct recording *recording, const char *path,

@@ -182,6 +182,9 @@ static void count_samples(struct counting *counting)
 			counting->options->progress((double)cursor_offset(&stream.file) /
 						    recording->file.size);
 	}
+	counting->profile->is_partial = stream.is_damaged || recording->is_cut ||
+					recording->is_unfinished ||
+					notes_get(&recording->header.notes, NOTE_PARTIAL);
 }
 
 static void warn(const struct counting *counting)

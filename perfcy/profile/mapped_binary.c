@@ -10,6 +10,8 @@
 
 /* How much later than the truth an estimated time of day may be, when perf was slow to finish. */
 #define MOST_ESTIMATE_LATENESS 60000000000LL
+/* Ends the path of a mapping with no build id, where neither the file nor its copy is what ran. */
+#define CHANGED_MARK " (changed)"
 
 static char *copy_key(const struct map_record *map)
 {
@@ -49,6 +51,10 @@ static char *doubt_without_id(const struct mapped_binaries *binaries, const stru
 	const struct map_record *map = &mapping->record;
 	struct stat status;
 
+	if (text_ends_with(map->path, CHANGED_MARK) && file < 0)
+		return xasprintf(
+			"%.*s has changed since it ran or was in a container, and the recording has no build id for it",
+			(int)(strlen(map->path) - strlen(CHANGED_MARK)), map->path);
 	if (binaries->profile->folder.is_sealed)
 		return NULL;
 	bool is_there = file >= 0 && fstat(file, &status) == 0;
@@ -76,6 +82,19 @@ static bool is_elf(int file)
 	return pread(file, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+static bool was_just_copied(const struct mapped_binaries *binaries, const char *place)
+{
+	return place && string_table_find(&binaries->copies, place, strlen(place)) != NO_INDEX;
+}
+
+static char *place_for(const struct mapped_binaries *binaries, const struct map_record *map)
+{
+	const struct jit_folder *folder = &binaries->profile->folder;
+	AUTO_FREE char *key = copy_key(map);
+
+	return folder->path ? jit_folder_binary_place(folder, key, map->path) : NULL;
+}
+
 /* in_place is the file at the recorded path, unless there is doubt about it. */
 static bool make_copy(struct mapped_binaries *binaries, const struct map_record *map, int in_place,
 		      const char *place)
@@ -84,13 +103,17 @@ static bool make_copy(struct mapped_binaries *binaries, const struct map_record 
 	int source = held >= 0 || map->build_id.size ? held : in_place;
 	struct stat status;
 
-	if (source < 0 || (map->build_id.size && has_its_build_id(in_place, map)) ||
-	    !is_elf(source) || fstat(source, &status) < 0 ||
+	if (source < 0 || (map->build_id.size && has_its_build_id(in_place, map)))
+		return false;
+	if (was_just_copied(binaries, place))
+		return true;
+	if (!is_elf(source) || fstat(source, &status) < 0 ||
 	    warnings_absorb(&binaries->profile->warnings,
 			    note_author(place, status.st_uid) ?:
 								copy_to_private_file(source, place)))
 		return false;
-	binaries->copies_made++;
+	string_table_intern(&binaries->copies, place, strlen(place));
+	binaries->has_new_paths = true;
 	return true;
 }
 
@@ -100,10 +123,9 @@ static struct mapped_binary identify(struct mapped_binaries *binaries,
 	struct profile *profile = binaries->profile;
 	const struct map_record *map = &mapping->record;
 	AUTO_FREE char *key = copy_key(map);
-	AUTO_FREE char *place = profile->folder.path ?
-					jit_folder_binary_place(&profile->folder, key, map->path) :
-					NULL;
-	bool has_copy = place && path_is_regular_file(place);
+	AUTO_FREE char *place = place_for(binaries, map);
+	/* An inode may have held another build for each mapping, so a new copy vouches for none. */
+	bool has_copy = place && path_is_regular_file(place) && !was_just_copied(binaries, place);
 	bool may_copy = place && binaries->makes_copies && !profile->folder.is_sealed;
 	bool needs_look = !has_copy && (may_copy || mapping->is_id_listed || !map->build_id.size);
 	CLEANUP(close_descriptor_at)
@@ -119,6 +141,8 @@ static struct mapped_binary identify(struct mapped_binaries *binaries,
 		problem = doubt_without_id(binaries, mapping, file);
 	if (!has_copy && may_copy && make_copy(binaries, map, problem ? -1 : file, place))
 		free(TAKE(problem));
+	found.has_changed = problem && file >= 0 && !map->build_id.size;
+	binaries->has_new_paths |= found.has_changed;
 	found.object = profile_keyed_object(profile, map->path, &map->build_id, key, problem);
 	return found;
 }
@@ -145,6 +169,12 @@ char *mapped_binary_path_for_perf(const struct mapped_binaries *binaries,
 
 	if (found->is_misidentified)
 		return xasprintf("%s" DELETED_MARK, path);
+	AUTO_FREE char *place = found->has_changed ? place_for(binaries, &mapping->record) : NULL;
+
+	/* After the run a doubt may yet be lifted, as by going back to the machine that recorded.
+	 */
+	if (found->has_changed && (binaries->held || was_just_copied(binaries, place)))
+		return xasprintf("%s" CHANGED_MARK, path);
 	return xstrdup(
 		binary && jit_folder_holds(&binaries->profile->folder, binary_path(binary)) &&
 				path_before_keeping(binary_path(binary)) != binary_path(binary) ?
@@ -156,4 +186,5 @@ void mapped_binaries_deinit(struct mapped_binaries *binaries)
 {
 	pair_table_deinit(&binaries->mappings);
 	VECTOR_DEINIT(&binaries->found);
+	string_table_deinit(&binaries->copies);
 }

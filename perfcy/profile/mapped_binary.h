@@ -16,11 +16,13 @@ struct mapped_binaries {
 	bool makes_copies;
 	const struct held_binaries *held; /* or NULL */
 
-	size_t copies_made;
+	struct string_table copies; /* those that were made now */
+	bool has_new_paths; /* see mapped_binary_path_for_perf() */
 	struct pair_table mappings;
 	VECTOR(struct mapped_binary {
 		struct object *object;
 		bool is_misidentified; /* perf listed the build id of a later file of that name */
+		bool has_changed; /* it has no build id, and the file at its path is in doubt */
 	})
 	found;
 };

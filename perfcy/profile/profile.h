@@ -152,11 +152,11 @@ struct profile {
 	struct period times; /* of the first and last sample */
 	struct mean speed; /* the machine's, at each sample; see record/speed_log.h */
 	double speed_error; /* its standard error, as a share of it */
+	bool is_partial; /* its file is unfinished, cut short or damaged */
 	bool is_counted; /* its weights are exact counts, and it has no samples */
 	const char *counted_table; /* what costed those counts, with its origin; or NULL */
 	bool was_recorded_with_stacks;
-	bool prefers_source_lines; /* to the bytecodes that name them; set it before any is asked
-				      for */
+	bool prefers_source_lines; /* to the bytecodes that name them; set it before any use */
 	struct warnings warnings;
 	struct jit_folder folder;
 	struct unpacked_archive *archive; /* NULL unless the input is one */

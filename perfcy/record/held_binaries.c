@@ -39,6 +39,10 @@ void held_binaries_see(struct held_binaries *held, const struct map_record *map,
 		return;
 	file->descriptor = open_mapped_file(map);
 	held->open_count += file->descriptor >= 0;
+	struct stat status;
+
+	if (file->descriptor >= 0 && fstat(file->descriptor, &status) == 0)
+		file->modified = nanoseconds_of(status.st_mtim);
 }
 
 int held_binaries_find(const struct held_binaries *held, const struct map_record *map)
@@ -51,9 +55,11 @@ int held_binaries_find(const struct held_binaries *held, const struct map_record
 
 	if (!file || file->descriptor < 0 || fstat(file->descriptor, &status) < 0)
 		return -1;
+	/* 'cp -p' overwrites a file and gives it a time in the past. */
 	bool is_same = map->build_id.size ? read_build_id_from(file->descriptor, &id) &&
 						    build_id_equals(&id, &map->build_id) :
-					    nanoseconds_of(status.st_mtim) <= file->mapped_at;
+					    nanoseconds_of(status.st_mtim) == file->modified &&
+						    file->modified <= file->mapped_at;
 
 	return is_same ? file->descriptor : -1;
 }

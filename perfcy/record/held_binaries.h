@@ -14,6 +14,7 @@ struct held_binaries {
 		int descriptor; /* or -1 */
 		int64_t mapped_at;
 		bool has_build_id;
+		int64_t modified; /* when it was opened */
 	})
 	files;
 	size_t open_count;

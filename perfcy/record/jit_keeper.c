@@ -70,14 +70,20 @@ static char *place_for(const struct jit_keeper *keeper, const struct kept_proces
 	return jit_folder_private_place(keeper->folder, process->writer, map ?: path);
 }
 
-/* Two of one name cannot both go by it, so all but one in the folder itself need copies. */
+/*
+ * Two of one name cannot both go by it, so all but one in the folder itself need copies. The other
+ * may be an earlier process's.
+ */
 static void settle(const struct jit_keeper *keeper, const struct kept_process *process,
 		   struct kept_file *file)
 {
+	bool may_share_name =
+		process->has_namesakes || process->writer != jit_writer(process->pid, 0);
+
 	kept_file_move(file, place_for(keeper, process, file->path));
 	file->is_mirrored |= process->facts.inner_pid != process->pid ||
 			     !kept_file_is_in_place(file) ||
-			     (process->has_namesakes && !was_written_in_jit_folder(file->path));
+			     (may_share_name && !was_written_in_jit_folder(file->path));
 }
 
 /* Takes the descriptor over. */
@@ -384,7 +390,8 @@ struct writer_facts jit_keeper_facts(const struct jit_keeper *keeper, uint32_t w
 		return (struct writer_facts){ .root = -1 };
 	const struct kept_process *process = keeper->by_writer.items[index];
 
-	return (struct writer_facts){ process->has_facts, process->facts.user, process->root };
+	return (struct writer_facts){ process->has_facts, process->facts.user, process->root,
+				      process->facts.inner_pid };
 }
 
 void jit_keeper_deinit(struct jit_keeper *keeper)

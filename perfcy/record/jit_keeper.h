@@ -41,6 +41,7 @@ struct writer_facts {
 	unsigned user;
 	/* The keeper's descriptor of its root, if it saw other files than we do; else -1. */
 	int root;
+	uint32_t inner_pid;
 };
 /* The keeper may be NULL. */
 struct writer_facts jit_keeper_facts(const struct jit_keeper *keeper, uint32_t writer);

@@ -14,6 +14,7 @@ perfcy_libperfcy_a_SOURCES += %D%/metric_plan.c %D%/metric_plan.h
 perfcy_libperfcy_a_SOURCES += %D%/host_header.c %D%/host_header.h
 perfcy_libperfcy_a_SOURCES += %D%/recorder.c %D%/recorder.h
 perfcy_libperfcy_a_SOURCES += %D%/rotation.c %D%/rotation.h
+perfcy_libperfcy_a_SOURCES += %D%/live_file.c %D%/live_file.h
 perfcy_libperfcy_a_SOURCES += %D%/running.c %D%/running.h
 perfcy_libperfcy_a_SOURCES += %D%/process_facts.c %D%/process_facts.h
 perfcy_libperfcy_a_SOURCES += %D%/process_files.c %D%/process_files.h

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/phase.h"
 #include "record/host_header.h"
+#include "record/live_file.h"
 #include "record/process_facts.h"
 #include "record/process_files.h"
 #include "record/rotation.h"
@@ -156,7 +157,10 @@ struct error *recorder_start(struct recorder *recorder)
 	if (recorder->command)
 		TRY(child_release(&recorder->child));
 	TRY(keep_as_old(recorder->path));
-	return output_file_publish(&recorder->file);
+	TRY(output_file_publish(&recorder->file));
+	recorder->claim = live_file_claim(&recorder->file);
+	recorder->has_claim = true;
+	return NULL;
 }
 
 /* The kernel gives none before 5.12, nor for a file whose first page is not in memory. */
@@ -256,8 +260,19 @@ void recorder_await_command(struct recorder *recorder)
 	jit_keeper_finish(&recorder->keeper);
 }
 
+struct error *recorder_find_file(struct recorder *recorder)
+{
+	TRY(live_file_find(&recorder->file, recorder->claim, &recorder->warnings,
+			   &recorder->final_path));
+	recorder->path = recorder->final_path;
+	return NULL;
+}
+
 void recorder_deinit(struct recorder *recorder)
 {
+	if (recorder->has_claim)
+		close_descriptor_at(&recorder->claim);
+	free(recorder->final_path);
 	child_deinit(&recorder->child);
 	orphan_watch_deinit(&recorder->orphans);
 	jit_keeper_deinit(&recorder->keeper);

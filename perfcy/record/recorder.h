@@ -11,6 +11,7 @@
 #include "record/orphans.h"
 #include "record/sampler.h"
 #include "record/seen_binaries.h"
+
 #include <time.h>
 
 /* Set what is above the line and leave the rest zero. recorder_deinit() frees all of it. */
@@ -33,6 +34,9 @@ struct recorder {
 	pid_t launched_pid; /* of the command, if it is what is sampled */
 	struct timespec started; /* on the clock of file times */
 	struct output_file file;
+	int claim; /* see record/live_file.h */
+	bool has_claim;
+	char *final_path;
 	struct writer writer;
 	struct seen_binaries binaries;
 	uint64_t first_wanted_time;
@@ -54,4 +58,6 @@ MUST_CHECK struct error *recorder_start(struct recorder *recorder);
 MUST_CHECK struct error *recorder_run(struct recorder *recorder);
 /* Waits for the command, ending it after a signal, and completes the copies of its JIT files. */
 void recorder_await_command(struct recorder *recorder);
+/* Then this sets the path to where the file is by now. */
+MUST_CHECK struct error *recorder_find_file(struct recorder *recorder);
 void recorder_deinit(struct recorder *recorder);

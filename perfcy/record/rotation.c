@@ -3,6 +3,7 @@
 
 #include "code/jit_folder.h"
 #include "perfdata/recording.h"
+#include "record/live_file.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -35,7 +36,8 @@ char *own_folder_name(const char *path)
 {
 	struct stat status;
 
-	return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() ?
+	return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+			       !is_being_recorded(path) ?
 		       folder_name_of(path) :
 		       NULL;
 }

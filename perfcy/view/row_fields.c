@@ -133,10 +133,14 @@ static void describe_line(struct row_fields *fields, uint32_t location)
 	add_text(fields, "srcline", "Line", line_label(profile, line));
 	add_text(fields, "file", NULL, line.file ? line.file->name : NULL);
 	add_text(fields, "source", NULL, text);
-	add_text(fields, NULL, "Source",
-		 !needs_function ? text :
-				   arena_printf(&profile->arena, "%s%s(in %s)", text,
-						*text ? "  " : "", name_at(fields, location)));
+	const char *name = needs_function ? name_at(fields, location) : NULL;
+
+	/* Such as "(the kernel)". */
+	if (name && !*text && name[0] == '(' && text_ends_with(name, ")"))
+		text = name;
+	else if (name)
+		text = arena_printf(&profile->arena, "%s%s(in %s)", text, *text ? "  " : "", name);
+	add_text(fields, NULL, "Source", text);
 }
 
 static void describe_start(struct row_fields *fields, const char *member, const char *heading,

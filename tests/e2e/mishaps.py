@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from profiles import rows, shares
-from support import compile_c, need, perfcy, perfcy_json, run
+from support import PERFCY, compile_c, need, perfcy, perfcy_json, run
 
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -96,3 +96,25 @@ def record_in_kernel(*flags):
     if found[0]["dso"] != "[kernel.kallsyms]" or found[0]["symbol"] == "[unknown]":
         pytest.skip("the kernel's samples or symbols are hidden from us")
     return shares("symbol"), found[0]["symbol"]
+
+
+def record_with_one_pid(*commands):
+    """The recorder is in a pid namespace of its own, so the pid that clone3 asks for is free."""
+    launcher = f"""
+import ctypes, os, struct, time
+for command in {[list(map(str, command)) for command in commands]}:
+    pid = ctypes.c_int(299)
+    arguments = struct.pack("10Q", 0, 0, 0, 0, 17, 0, 0, 0, ctypes.addressof(pid), 1)
+    child = ctypes.CDLL(None).syscall(435, arguments, len(arguments))
+    if child == 0:
+        os.execvp(command[0], command)
+    if child < 0:
+        raise SystemExit(77)
+    os.wait()
+    time.sleep(0.3)
+"""
+    result = run(*namespaces("--pid", "--mount-proc"), PERFCY, "record", "--", "/usr/bin/python3", "-c", launcher,
+                 status=None)
+    if result.returncode == 77:
+        pytest.skip("clone3 does not let us choose a pid here")
+    return result

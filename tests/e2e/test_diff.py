@@ -87,6 +87,9 @@ def test_counts_from_different_tables_and_a_recording_are_refused(program, recor
     old, new = (count(cpu, program, 1, 1, flags=["--cpu", cpu]) for cpu in cpus)
     message = perfcy("diff", old, new, status=1).stderr
     assert all(f"{cpu} (" in message for cpu in cpus) and "same --cpu" in message
+    assert "(unknown)" not in message
+    Path("edited").write_text(re.sub(r"(from the cost table \S+) .*", r"\1 (calibrated (here))", Path(old).read_text()))
+    assert f"{cpus[0]} (calibrated (here))," in perfcy("diff", old, "edited", status=1).stderr
     assert "has counts and" in perfcy("diff", old, recordings[0], status=1).stderr
 
 

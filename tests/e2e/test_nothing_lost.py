@@ -14,7 +14,7 @@ from count_support import callgrind, count
 from mishaps import (build, hottest_line, is_running, kept, namespaces, perf_record, record, report, start,
                      wait_until, warnings)
 from profiles import near, perf_shares, record_example, shares
-from support import PERFCY, perfcy, run, stock_perf
+from support import PERFCY, PROGRAMS, STACKVM, perfcy, run, stock_perf
 
 
 def kill_recorder(*command):
@@ -40,7 +40,7 @@ def test_a_killed_recorder_leaves_all_but_the_last_second_and_inject_finishes_it
     perfcy("inject")
     Path(f"jit-{pid}.dump").unlink()
     assert shares("symbol")["hot"] > 85 and perf_shares(perf, "sym")["hot"] > 85
-    assert warnings() == ""
+    assert re.fullmatch("perf.data may lack the end of its run: .*", warnings())
 
 
 def test_a_killed_recorder_ends_grandchildren_too(steps):
@@ -107,9 +107,10 @@ def test_a_full_disk_ends_the_recording_and_keeps_its_start(steps, perf):
     ["export", "--format", "html", "-o", "out"]])
 def test_an_output_that_cannot_be_completed_leaves_the_old_file_and_no_other(steps, command):
     record(steps, "dump=.", "load=hot", "run=200")
+    limit = 500 if "archive" in command else 6000
     Path("out").write_text("old")
     before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
-    assert "File too large" in perfcy(*command, status=1, **limit_files_to(6000)).stderr
+    assert "File too large" in perfcy(*command, status=1, **limit_files_to(limit)).stderr
     assert {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")} == before
 
 
@@ -248,3 +249,97 @@ def test_replacing_an_output_of_inject_removes_its_old_folder(steps):
     for _ in range(2):
         perfcy("inject", "-o", "out")
     assert len(kept("jit-*.dump", "out")) == 1
+
+
+def recording_steps(steps, *recorder):
+    """It has run for a while, and runs for as long again once its input is closed."""
+    return start(*recorder, "--", "sh", "-c",
+                 f"{steps} dump=. load=before run=200 pid; cat; {steps} dump=. load=after run=200")[0]
+
+
+def assert_is_whole(recorder, perf, path="perf.data"):
+    said = recorder.communicate()[1]
+    assert recorder.returncode == 0, said
+    for found in shares("symbol", input=path), perf_shares(perf, "sym", input=path):
+        assert near(found["before"], 48) and near(found["after"], 48), said
+    return said
+
+
+def test_inject_leaves_a_recording_alone_while_it_is_made(steps, perf):
+    recorder = recording_steps(steps, PERFCY, "record")
+    assert "is still being recorded" in perfcy("inject", status=1).stderr
+    perfcy("inject", "-o", "so_far.data")
+    assert_is_whole(recorder, perf)
+    perfcy("inject")
+    assert warnings() == ""
+
+
+def test_inject_leaves_a_recording_of_perfs_alone_while_it_is_made(steps):
+    recorder = recording_steps(steps, stock_perf("6.12"), "record", "-q", "-N", "--no-bpf-event", "-k", "mono",
+                               "-e", "cpu-clock:u", "-o", "perf.data")
+    said = perfcy("inject", status=None).stderr
+    recorder.communicate()
+    assert "is still being recorded" in said and near(shares("symbol")["after"], 48)
+
+
+@pytest.mark.parametrize("meanwhile, path", [
+    ("mv perf.data moved", "moved"),
+    ("mkdir away; mv perf.data away", "away/perf.data"),
+    ("rm perf.data", "perf.data"),
+    (f"{PERFCY} record true", "perf.data.old"),
+    (f"{PERFCY} record true; {PERFCY} record true", "perf.data.2"),
+], ids=["renamed", "moved", "removed", "another_record", "two_others"])
+def test_a_recording_is_finished_wherever_it_went_during_the_run(perf, meanwhile, path):
+    """The example JIT writes straight into the recording's folder."""
+    recorder, _ = start(PERFCY, "record", "--", "sh", "-c", f"{STACKVM} {PROGRAMS}/divide.svm >&2; echo 1; cat")
+    run("sh", "-c", meanwhile)
+    said = recorder.communicate()[1]
+    assert recorder.returncode == 0 and re.search(f"during the run, so the recording is .*{path}\n", said), said
+    name, share = shares("symbol", input=path).most_common(1)[0]
+    assert share > 80 and perf_shares(perf, "sym", input=path)[name] > 80 and name != "[unknown]"
+    if "record" in meanwhile:
+        assert name not in shares("symbol")
+
+
+def test_inject_through_a_link_mends_the_recording_and_keeps_the_link(perf):
+    os.mkdir("runs")
+    record_example("divide.svm", output="runs/one")
+    before = shares("symbol", input="runs/one").most_common(1)[0]
+    os.rename("runs", "moved")
+    os.symlink("moved/one", "perf.data")
+    perfcy("inject")
+    assert os.path.islink("perf.data") and shares("symbol").most_common(1)[0] == before
+    assert perf_shares(perf, "sym", input="moved/one")[before[0]] > 80
+
+
+def test_a_cut_recording_still_says_so_once_it_is_finished():
+    record(build("ran"))
+    os.truncate("perf.data", os.path.getsize("perf.data") // 2)
+    for _ in range(2):
+        perfcy("inject")
+        assert "may lack the end of its run" in warnings()
+
+
+def test_a_recording_cut_within_its_header_says_how_much_it_has():
+    record("true")
+    os.truncate("perf.data", 200)
+    assert "it has only 200 bytes" in perfcy("report", status=1).stderr
+
+
+def test_a_gate_does_not_pass_on_a_file_that_is_cut_short():
+    record(build("ran"))
+    Path("cut.data").write_bytes(Path("perf.data").read_bytes()[:os.path.getsize("perf.data") // 2])
+    Path("whole.out").write_text("creator: callgrind-3\nevents: Ir\nfn=a\n1 5\nfn=b\n1 5\ntotals: 10\n")
+    Path("cut.out").write_text("creator: callgrind-3\nevents: Ir\nfn=a\n1 5\n")
+    for whole, cut in ("perf.data", "cut.data"), ("whole.out", "cut.out"):
+        result = perfcy("diff", "--fail-above", "1", whole, cut, status=1)
+        assert "Failed: the new profile is not whole" in result.stdout
+        assert f"{cut} is cut short" in result.stderr and f"{cut}: {cut}" not in result.stderr
+        perfcy("diff", whole, cut)
+
+
+@pytest.mark.parametrize("command", ["archive", "export -f html"])
+def test_an_output_that_does_not_fit_names_the_cause(command):
+    record_example("divide.svm")
+    assert "File too large" in perfcy(*command.split(), "-o", "out", status=1, **limit_files_to(1500)).stderr
+    assert not os.path.exists("out")

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import jit_files as jit
-from mishaps import build, hottest_line, namespaces, perf_record, record, record_in_kernel, report, start, warnings
+from mishaps import (build, hottest_line, namespaces, perf_record, record, record_in_kernel, record_with_one_pid,
+                     report, start, warnings)
 from perf_data import PID, PerfData
 from profiles import near, perf_annotate, perf_samples, perf_shares, rows, shares
-from support import PERFCY, perfcy, run, stock_perf
+from support import perfcy, run, stock_perf
 
 NO_ID = "-Wl,--build-id=none"
 with_and_without_id = pytest.mark.parametrize("linking", ["-Wl,--build-id", NO_ID])
@@ -249,25 +250,7 @@ def test_a_map_that_an_exec_wrote_anew_is_explained(steps):
 
 @pytest.mark.parametrize("output", ["dump=.", "map"])
 def test_a_pid_that_is_used_again_keeps_each_processs_names(steps, output):
-    """The recorder is in a pid namespace of its own, so the pid that clone3 asks for is free."""
-    launcher = f"""
-import ctypes, os, struct, time
-for name in "one", "two":
-    pid = ctypes.c_int(299)
-    arguments = struct.pack("10Q", 0, 0, 0, 0, 17, 0, 0, 0, ctypes.addressof(pid), 1)
-    child = ctypes.CDLL(None).syscall(435, arguments, len(arguments))
-    if child == 0:
-        os.execv("{steps}", ["steps", "{output}", "load=" + name, "run=200", "idle=100"])
-    if child < 0:
-        raise SystemExit(77)
-    os.wait()
-    time.sleep(0.3)
-"""
-    result = run(*namespaces("--pid", "--mount-proc"), PERFCY, "record", "--", "/usr/bin/python3", "-c",
-                 launcher,
-                 status=None)
-    if result.returncode == 77:
-        pytest.skip("clone3 does not let us choose a pid here")
+    result = record_with_one_pid(*([steps, output, f"load={name}", "run=200", "idle=100"] for name in ("one", "two")))
     found = shares("symbol")
     assert found["one"] > 30 and near(found["one"], found["two"]), result.stderr
 
@@ -369,3 +352,22 @@ def test_overlapping_code_of_any_alignment_gets_the_samples_of_its_own_time(key,
             expected[f"code{there[-1]}"] += 1
     data.write()
     assert {row[key]: row["self"] for row in rows(key)} == expected
+
+
+@pytest.mark.parametrize("copy", ["cp", "cp -p"])
+@pytest.mark.parametrize("runs_again", [True, False])
+def test_a_binary_without_an_id_that_is_overwritten_in_place_lends_no_name_to_the_earlier_run(perf, copy, runs_again):
+    build("first", "app", NO_ID), build("second", "other", NO_ID)
+    record("sh", "-c", f"./app; {copy} other app; sleep 0.05; {'./app' if runs_again else 'true'}")
+    for command in "report", "inject":
+        perfcy(command)
+        for found in shares("symbol"), perf_shares(perf, "sym"):
+            assert near(found["second"], 48 * runs_again) and "first" not in found
+        assert "app has changed since it ran" in warnings()
+
+
+def test_perfs_recording_of_two_builds_in_one_inode_is_not_finished_with_one_name():
+    build("first", "app", NO_ID), build("second", "other", NO_ID)
+    perf_record(stock_perf("6.12"), "sh", "-c", "./app; sleep 0.3; cp other app; sleep 1.5; ./app")
+    perfcy("inject")
+    assert shares("symbol")["second"] < 65 and "app has changed since it ran" in warnings()

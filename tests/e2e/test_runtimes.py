@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mishaps import namespaces, record_with_one_pid
 from support import BUILD, DEPS, PERFCY, WORKLOADS, need, perfcy, perfcy_json, run, stock_perf
 
 PHP_JIT = ["-d", "opcache.enable_cli=1", "-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=64M"]
@@ -314,3 +315,17 @@ def test_lli_has_its_slow_line_on_top_after_the_recording_is_moved():
     os.chdir("moved")
     assert_hot_is_on_top("^hot$")
     assert_line_leads("hot.c:5")
+
+
+@pytest.mark.parametrize("between", ["&", ";", None], ids=["at_once", "in_turn", "in_one_namespace"])
+def test_nodes_with_one_pid_each_have_their_lines(node, between):
+    for name in "one", "two":
+        Path(f"{name}.js").write_text((WORKLOADS / "hot.js").read_text().replace("1500", "400"))
+    inside = " ".join(map(str, namespaces("--pid")))
+    if between:
+        record("sh", "-c", f"{inside} {node} one.js {between} {inside} {node} two.js; wait")
+    else:
+        record_with_one_pid([node, "one.js"], [node, "two.js"])
+    os.rename("perf.data.jit", "moved.jit")
+    found = rows("srcline")
+    assert share(found, "srcline", "^one.js:") > 10 and share(found, "srcline", "^two.js:") > 10

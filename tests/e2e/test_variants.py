@@ -76,7 +76,8 @@ def test_a_callgrind_file_gives_the_same_counts_in_every_form():
 
 
 def test_hex_gives_the_same_instruction_however_it_is_typed():
-    for text in IMUL, IMUL.upper(), "0x" + IMUL, "48 0f AF c3", "0x48, 0X0F, 0xaf, 0xc3", r"\x48\x0f\xaf\xc3":
+    for text in IMUL, IMUL.upper(), "0x" + IMUL, "48 0f AF c3", "0x48, 0X0F, 0xaf, 0xc3", r"\x48\x0f\xaf\xc3", \
+            f"\ufeff{IMUL}\r":
         estimate = perfcy_json("estimate", "--cpu", "skylake", "--loop", "--hex", text)
         assert (estimate["instructions"], estimate["cycles"]) == (1, 3), text
     for text in in_every_form(f"{IMUL}\n{IMUL}{IMUL}\n"):

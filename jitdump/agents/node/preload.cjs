@@ -10,6 +10,9 @@
 const fs = require('fs');
 
 const FLAGS_VARIABLE = 'PERFCY_NODE_FLAGS'; // one a line, for restart.c and for the second start
+const PATH_FLAG = '--perf-prof-path=';
+const LINK_TRIES = 50;
+const LINK_WAIT_MILLISECONDS = 10;
 const DUMP_NAME = `jit-${process.pid}.dump`;
 // "+" is a file in /tmp with no name. V8 refuses /dev/null, and then logs to standard output.
 const WITHOUT_LOG = ['--no-logfile-per-isolate', '--logfile=+'];
@@ -28,14 +31,40 @@ function hasPathFlag() {
   return major > 12 || (major === 12 && minor >= 4);
 }
 
-// An older V8 can write only in the working folder, so a link there leads it to ours.
-function linkDump(folder) {
+// A process with the same pid, earlier or in another namespace, may have that name already.
+function claimDump(folder) {
   try {
-    fs.symlinkSync(`${folder}/${DUMP_NAME}`, DUMP_NAME);
-    return true;
+    fs.writeFileSync(`${folder}/${DUMP_NAME}`, '', { flag: 'wx' });
+    return folder;
   } catch {
-    return false;
+    return fs.mkdtempSync(`${folder}/node-`);
   }
+}
+
+function mayBeLink(path) {
+  const status = fs.lstatSync(path, { throwIfNoEntry: false });
+  return !status || status.isSymbolicLink();
+}
+
+// An older V8 can write only in the working folder, so a link there leads it to ours.
+// Such another process has its own link there while it starts.
+function linkDump(folder) {
+  for (let tries = 0; tries < LINK_TRIES; tries++) {
+    try {
+      fs.symlinkSync(`${folder}/${DUMP_NAME}`, DUMP_NAME);
+      return true;
+    } catch (error) {
+      if (error.code !== 'EEXIST' || !mayBeLink(DUMP_NAME)) break;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LINK_WAIT_MILLISECONDS);
+    }
+  }
+  return false;
+}
+
+function findDump(flags) {
+  if (!hasPathFlag() && flags.includes('--perf-prof')) return fs.readlinkSync(DUMP_NAME);
+  const folder = flags.find((flag) => flag.startsWith(PATH_FLAG))?.slice(PATH_FLAG.length);
+  return `${folder || process.env.PERFCY_JITDUMP_DIR}/${DUMP_NAME}`;
 }
 
 function unlinkDump(flags) {
@@ -43,7 +72,7 @@ function unlinkDump(flags) {
 }
 
 function chooseFlags(folder) {
-  if (hasPathFlag()) return ['--perf-prof', `--perf-prof-path=${folder}`];
+  if (hasPathFlag()) return ['--perf-prof', PATH_FLAG + folder];
   if (linkDump(folder)) return ['--perf-prof'];
   // A perf map in /tmp gives names without lines.
   return fs.existsSync(`/tmp/perf-${process.pid}.map`) ? [] : ['--perf-basic-prof'];
@@ -65,9 +94,9 @@ function restart() {
   if (CONFLICTING.test([process.env.NODE_OPTIONS, ...process.execArgv].join(' '))) return;
   fs.accessSync(folder, fs.constants.W_OK);
   fs.accessSync('/tmp', fs.constants.W_OK);
-  // It would be an earlier process's with this pid, and V8 would overwrite it.
-  if (fs.existsSync(`${folder}/${DUMP_NAME}`)) return;
-  const flags = chooseFlags(folder);
+  const own = claimDump(folder);
+  const flags = chooseFlags(own);
+  if (!flags.includes('--perf-prof')) fs.rmSync(`${own}/${DUMP_NAME}`, { force: true });
   if (!flags.length) return;
   callNative(FLAGS_VARIABLE, [...flags, ...WITHOUT_LOG].join('\n'));
   unlinkDump(flags); // only if the restart failed
@@ -79,8 +108,9 @@ function hideRestart() {
   delete process.env[FLAGS_VARIABLE];
   if (process.execArgv[0] !== flags[0]) return;
   process.execArgv.splice(0, flags.length);
+  const dump = findDump(flags);
   unlinkDump(flags);
-  callNative('PERFCY_NODE_FLUSH', `${process.env.PERFCY_JITDUMP_DIR}/${DUMP_NAME}`);
+  callNative('PERFCY_NODE_FLUSH', dump);
 }
 
 try {
