@@ -335,6 +335,8 @@ static struct error *read_note(struct reader *reader, struct span words)
 		file->architecture = architecture_from_name(keep(reader, value));
 	} else if (span_equals(key, "table")) {
 		file->table = keep(reader, value);
+	} else if (span_equals(key, "signal")) {
+		parse_number(value, &file->fatal_signal);
 	} else if (span_equals(key, "jit-folder")) {
 		file->jit_folder = keep(reader, value);
 	} else if (span_equals(key, "build-id")) {

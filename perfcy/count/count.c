@@ -81,6 +81,21 @@ static void find_old_jit_folder(const char *path, struct jit_folder *folder)
 		jit_folder_deinit(folder);
 }
 
+/* The command may have removed the folder, as 'make clean' does. */
+static struct error *keep_writable(struct output_file *file, struct warnings *warnings)
+{
+	struct stat status;
+
+	if (!file->temporary_path || fstat(file->folder, &status) < 0 || status.st_nlink)
+		return NULL;
+	AUTO_FREE char *path = xstrdup(file->path);
+
+	output_file_deinit(file);
+	warnings_add(warnings, "the folder of %s was removed during the run, and is made again",
+		     path);
+	return output_file_open_private(file, path);
+}
+
 static struct error *commit(struct count_output *output, struct callgrind_file *file)
 {
 	CLEANUP(jit_folder_deinit) struct jit_folder old = { 0 };
@@ -157,9 +172,11 @@ struct error *count_program(struct valgrind_run *run, struct cost_table *table,
 	run->starts_not_collecting |= *chosen != NULL;
 	TRY(valgrind_run(run, &sites, warnings));
 	name_sites(&sites, output->jit_folder.path, start, &file, warnings);
+	file.fatal_signal = run->fatal_signal;
 	file.command = command_line(&file, run->command);
 	*result = (struct count_result){ { callgrind_total(&file, 0), callgrind_total(&file, 1) },
 					 count_processes(&sites) };
 	warn_of_gaps(&sites, run, result->total.instructions, warnings);
+	TRY(keep_writable(&output->file, warnings));
 	return commit(output, &file);
 }

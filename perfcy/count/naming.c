@@ -69,19 +69,46 @@ static const char *gather(struct naming *naming, const char *path, uint32_t pid)
 			    is_lost ? NULL : callgrind_keep_text(naming->file, kept));
 }
 
+/* Whether another JIT with its pid, as in another namespace, may have written over its files. */
+static bool is_contested(const struct sites *sites, const struct counted_image *image)
+{
+	uint32_t index = image - sites->images.items;
+
+	if (!image->has_generated_code)
+		return false;
+	VECTOR_FOR_EACH (other, &sites->images)
+		if (other != image && other->pid == image->pid && other->has_generated_code &&
+		    other->ended_before > index && image->outer_pid && other->outer_pid &&
+		    other->outer_pid != image->outer_pid)
+			return true;
+	return false;
+}
+
 static struct jit_code *read_jit_code(struct naming *naming, const struct counted_image *image)
 {
 	AUTO_FREE char *map = perf_map_path(image->pid);
 	struct jit_code *code = jit_code_create();
 	struct warnings *warnings = naming->warnings;
+	uint32_t pid = image->outer_pid ?: image->pid;
 	const char *kept;
 
-	VECTOR_FOR_EACH (path, &image->jitdumps)
-		if ((kept = gather(naming, *path, image->pid)))
+	VECTOR_FOR_EACH (path, &image->jitdumps) {
+		if ((kept = gather(naming, *path, pid)))
 			warnings_absorb(warnings, jit_code_add_dump(code, kept, warnings));
-	if ((kept = gather(naming, map, image->pid)))
+		else if (access(*path, F_OK) != 0)
+			warnings_add(warnings, "the jitdump %s was moved or removed during the run",
+				     *path);
+	}
+	if ((kept = gather(naming, map, pid)))
 		warnings_absorb(warnings, jit_code_add_map(code, kept, warnings));
-	return code;
+	if (!is_contested(naming->sites, image))
+		return code;
+	warnings_add(
+		warnings,
+		"several JITs ran as process %u, in different namespaces, so the code of any whose files another may have written over has no names; count each by itself",
+		image->pid);
+	jit_code_destroy(code);
+	return jit_code_create();
 }
 
 /* Gives NULL unless the function is new, when the caller fills it in. */
@@ -251,7 +278,9 @@ void name_sites(const struct sites *sites, const char *jit_folder, time_t since,
 	naming.jit_codes = xcalloc(sites->images.count + 1, sizeof(*naming.jit_codes));
 	VECTOR_PUSH(&file->events, "Ir");
 	VECTOR_PUSH(&file->events, "Cy");
-	for (size_t i = 0; i < sites->images.count; i++)
+	/* Backwards: a file is gathered once, and only after an exec is a process's outer pid
+	 * known. */
+	for (size_t i = sites->images.count; i-- > 0;)
 		naming.jit_codes[i] = read_jit_code(&naming, &sites->images.items[i]);
 	add_objects(&naming);
 	add_entries(&naming);

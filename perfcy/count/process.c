@@ -29,15 +29,21 @@ struct location {
 struct process *process_create(int socket, struct sites *sites, struct warnings *warnings)
 {
 	struct process *process = xcalloc(1, sizeof(*process));
+	struct ucred peer = { 0 };
 
+	getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	*process = (struct process){ socket, sites, warnings, .image = sites->images.count };
-	VECTOR_PUSH(&sites->images, (struct counted_image){ .parent = NO_INDEX });
+	VECTOR_PUSH(&sites->images,
+		    (struct counted_image){ .outer_pid = peer.pid == getpid() ? 0 : peer.pid,
+					    .parent = NO_INDEX,
+					    .ended_before = NO_INDEX });
 	return process;
 }
 
 void process_finish(struct process *process)
 {
 	close(process->socket);
+	process->sites->images.items[process->image].ended_before = process->sites->images.count;
 	if (process->has_started) {
 		ledger_harvest(&process->ledger, process->sites);
 		if (process->ledger.region->has_overflowed)
@@ -117,7 +123,14 @@ static uint32_t object_for(struct process *process, const struct message *messag
 
 	if (index == process->objects.count)
 		VECTOR_PUSH(&process->objects, sites_open_object(process->sites, message->path));
-	return process->objects.items[index];
+	uint32_t *object = &process->objects.items[index];
+
+	/* A library that was written over is loaded again, so other code has run meanwhile. */
+	if (index != process->last_path && *object != NO_INDEX &&
+	    !sites_object_is_intact(&process->sites->objects.items[*object]))
+		*object = sites_open_object(process->sites, message->path);
+	process->last_path = index;
+	return *object;
 }
 
 static struct location locate(struct process *process, const struct message *message)

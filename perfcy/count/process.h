@@ -13,6 +13,7 @@ struct process {
 	struct ledger ledger;
 	struct string_table paths; /* each after its inode */
 	VECTOR(uint32_t) objects; /* by path */
+	uint32_t last_path;
 };
 
 /* It takes over the socket. */

@@ -85,6 +85,7 @@ uint32_t sites_add_native(struct sites *sites, uint32_t object, uint64_t address
 
 uint32_t sites_add_generated(struct sites *sites, uint32_t image, uint64_t address, uint64_t time)
 {
+	sites->images.items[image].has_generated_code = true;
 	VECTOR_PUSH(&sites->all, (struct site){ address, NO_INDEX, image, time });
 	return sites->all.count - 1;
 }

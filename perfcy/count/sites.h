@@ -28,8 +28,11 @@ struct counted_function {
 
 /* One program in one process: an exec or a fork begins another. */
 struct counted_image {
-	uint32_t pid;
+	uint32_t pid; /* as it knows it */
+	uint32_t outer_pid; /* as we do; 0 for a forked one */
 	uint32_t parent; /* that it was forked from, or NO_INDEX */
+	uint32_t ended_before; /* the first image that began after it had ended */
+	bool has_generated_code;
 	VECTOR(const char *) jitdumps;
 };
 

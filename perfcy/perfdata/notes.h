@@ -22,6 +22,8 @@
 #define NOTE_CLOCK "clock"
 /* For a recording of perf's: when it was written, in nanoseconds since 1970. */
 #define NOTE_WRITTEN "written"
+/* The signal that ended the recorded command, in two digits; 00 for none. */
+#define NOTE_SIGNAL "signal"
 /* It was written from a recording that was unfinished, cut short or damaged. */
 #define NOTE_PARTIAL "partial"
 

@@ -351,6 +351,18 @@ void comm_record_write(const struct header *header, const struct comm_record *co
 	end_record(buffer, start);
 }
 
+void lost_record_write(const struct header *header, uint64_t count, uint64_t time,
+		       struct buffer *buffer)
+{
+	const struct recorded_event *event = header->events.items;
+	size_t start = begin_record(buffer, PERF_RECORD_LOST, 0);
+
+	buffer_add_u64(buffer, event->ids.count ? event->ids.items[0] : 0);
+	buffer_add_u64(buffer, count);
+	add_sample_id(header, 0, 0, time, buffer);
+	end_record(buffer, start);
+}
+
 void finished_round_write(struct buffer *buffer)
 {
 	end_record(buffer, begin_record(buffer, RECORD_FINISHED_ROUND, 0));

@@ -95,6 +95,8 @@ void map_record_write(const struct header *header, const struct map_record *map,
 		      struct buffer *buffer);
 void comm_record_write(const struct header *header, const struct comm_record *comm, uint64_t time,
 		       struct buffer *buffer);
+void lost_record_write(const struct header *header, uint64_t count, uint64_t time,
+		       struct buffer *buffer);
 void finished_round_write(struct buffer *buffer);
 /* Puts a build id in an MMAP2 record in place of its device and inode. */
 void map_record_set_build_id(void *bytes, const struct build_id *id);

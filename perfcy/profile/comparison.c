@@ -7,6 +7,8 @@
 #include "profile/line_matching.h"
 #include "profile/verdicts.h"
 
+#define FEWEST_SAMPLES_FOR_EACH_LOST 20
+
 /* Smaller functions are not worth decoding to see how they take a busy sibling. */
 #define LEAST_MODELLED_SHARE 0.02
 #define FEW_SAMPLES 100
@@ -247,6 +249,38 @@ static struct error *check_events(struct comparison *comparison)
 	return NULL;
 }
 
+/* Shares of samples still hold for part of a run, but a count file lacks whole functions. */
+static const char *flaw_of(const struct comparison *comparison, enum side side)
+{
+	const struct profile *profile = comparison->profiles[side];
+
+	if (profile->is_partial && profile->is_counted)
+		return "is not whole";
+	if (comparison->options.is_by_share)
+		return NULL;
+	if (profile->is_partial)
+		return "is not whole";
+	if (profile->lost > profile->samples / FEWEST_SAMPLES_FOR_EACH_LOST)
+		return "has lost too many samples";
+	if (profile->fatal_signal && !comparison->profiles[!side]->fatal_signal)
+		return "is of a run that a signal ended";
+	return NULL;
+}
+
+static void look_for_flaws(struct comparison *comparison)
+{
+	FOR_EACH_SIDE (side) {
+		const char *flaw = flaw_of(comparison, side);
+
+		if (!flaw)
+			continue;
+		comparison->flaw = flaw;
+		comparison->flawed_side = side;
+		warnings_add(&comparison->warnings, "%s %s, so its totals may be too low",
+			     comparison->profiles[side]->path, flaw);
+	}
+}
+
 struct error *comparison_init(struct comparison *comparison,
 			      struct profile *const profiles[SIDE_COUNT],
 			      const struct comparison_options *options)
@@ -260,6 +294,7 @@ struct error *comparison_init(struct comparison *comparison,
 					   .is_exact = profiles[SIDE_NEW]->is_counted,
 					   .total.name = "Total" };
 	TRY(check_events(comparison));
+	look_for_flaws(comparison);
 	function_matching_init(&comparison->functions, profiles);
 	select_functions(comparison);
 	verdicts_prepare(comparison);

@@ -55,6 +55,8 @@ struct comparison {
 	 * points that a function gained. It is by function, whatever the rows are.
 	 */
 	double growth;
+	const char *flaw; /* why the totals cannot be trusted, as "is not whole"; or NULL */
+	enum side flawed_side;
 	struct warnings warnings;
 };
 

@@ -48,6 +48,8 @@ static void describe(struct profile *profile, const struct header *header)
 	profile->cpu_id = cpu_id ? profile_text(profile, cpu_id) : NULL;
 	if (!span_to_u64(span_of(notes_get(&header->notes, NOTE_HERTZ) ?: ""), 10, &profile->hertz))
 		profile->hertz = 0;
+	span_to_u64(span_of(notes_get(&header->notes, NOTE_SIGNAL) ?: ""), 10,
+		    &profile->fatal_signal);
 	VECTOR_FOR_EACH (event, &header->events) {
 		AUTO_FREE char *name = event_name_in_recording(&event->attr, cpu_id, event->name);
 

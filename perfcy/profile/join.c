@@ -149,6 +149,11 @@ struct error *profile_join_counts(struct profile *profile, struct profile *count
 	TRY(find_executions(join));
 	VECTOR_FOR_EACH (text, &counts->warnings.texts)
 		warnings_add(&profile->warnings, "%s", *text);
+	if (profile->fatal_signal || counts->fatal_signal)
+		warnings_add(
+			&profile->warnings,
+			"a signal ended the run in %s, so the two runs may not have done the same work, and measured cycles may be far out",
+			(counts->fatal_signal ? counts : profile)->path);
 	if (profile->lost)
 		warnings_add(&profile->warnings, "samples were lost, so measured cycles read low");
 	join->function_count = profile->functions.count;

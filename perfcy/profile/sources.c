@@ -1,7 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/sources.h"
 
+#include <fcntl.h>
+
 /* Processes in different containers may give one name to different files. */
+/* A copy that we make has its original's time. 'cp -r' gives it that of its own making. */
+static bool has_lost_its_time(const struct profile *profile, const char *path)
+{
+	struct statx status;
+
+	return jit_folder_holds(&profile->folder, path) &&
+	       statx(AT_FDCWD, path, 0, STATX_BTIME | STATX_MTIME, &status) == 0 &&
+	       status.stx_mask & STATX_BTIME &&
+	       (uint64_t)(status.stx_mtime.tv_sec - status.stx_btime.tv_sec) <= 1 &&
+	       (status.stx_mtime.tv_sec > status.stx_btime.tv_sec ||
+		status.stx_mtime.tv_nsec >= status.stx_btime.tv_nsec);
+}
+
 static struct source_file *file_at(struct profile *profile, const char *name, char *path)
 {
 	uint32_t index = pair_table_intern(
@@ -75,6 +90,10 @@ struct source_file *profile_source_of(struct profile *profile, const struct func
 	if (file->is_newer_than_code || compiled <= 0 || file->modified <= compiled ||
 	    is_runtime_file(name))
 		return file;
+	if (file->modified > object->wall_end && has_lost_its_time(profile, file->path)) {
+		file->modified = 0;
+		return file;
+	}
 	file->is_newer_than_code = true;
 	warnings_add(
 		&profile->warnings,

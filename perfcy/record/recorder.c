@@ -123,6 +123,14 @@ static bool follow_changes(struct recorder *recorder)
 	return changes.count;
 }
 
+static void note_signal(struct recorder *recorder)
+{
+	AUTO_FREE char *text = xasprintf("%02d", recorder->child.fatal_signal);
+
+	if (recorder->launched_pid)
+		notes_set(&recorder->header.notes, NOTE_SIGNAL, text);
+}
+
 struct error *recorder_open(struct recorder *recorder)
 {
 	PHASE("open events");
@@ -141,6 +149,7 @@ struct error *recorder_open(struct recorder *recorder)
 			 &recorder->header, &recorder->warnings));
 	header_describe_host(&recorder->header, recorder->command_line);
 	speed_probe_reserve_notes(&recorder->header);
+	note_signal(recorder);
 	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
 			 &recorder->header));
 	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */
@@ -202,6 +211,8 @@ static void take_record(void *context, const void *bytes)
 	if (is_warm_up(recorder, &record))
 		return;
 	buffer_add(pending, bytes, record.size);
+	if (record.type == PERF_RECORD_LOST)
+		recorder->reported_losses += record_lost_count(&record);
 	if (record.type == PERF_RECORD_MMAP2)
 		take_build_id(recorder, pending->data + pending->size - record.size);
 }
@@ -213,6 +224,16 @@ static struct error *move_records(struct recorder *recorder, bool *has_changes)
 	if (recorder->writer.pending.size)
 		finished_round_write(&recorder->writer.pending);
 	return writer_flush(&recorder->writer);
+}
+
+/* The kernel reports a loss with the next record that fits, and at the end none comes. */
+static void add_last_losses(struct recorder *recorder)
+{
+	uint64_t lost = sampler_losses(&recorder->sampler);
+
+	if (lost > recorder->reported_losses)
+		lost_record_write(&recorder->header, lost - recorder->reported_losses,
+				  monotonic_now(), &recorder->writer.pending);
 }
 
 static struct error *follow(struct recorder *recorder, struct speed_probe *probe)
@@ -232,6 +253,7 @@ static struct error *follow(struct recorder *recorder, struct speed_probe *probe
 	}
 	sampler_disable(&recorder->sampler);
 	TRY(move_records(recorder, &has_changes));
+	add_last_losses(recorder);
 	seen_binaries_list(&recorder->binaries, &recorder->header);
 	return writer_end(&recorder->writer, &recorder->header);
 }
@@ -256,6 +278,8 @@ struct error *recorder_run(struct recorder *recorder)
 void recorder_await_command(struct recorder *recorder)
 {
 	stop_signals_await(&recorder->child, &recorder->warnings);
+	note_signal(recorder);
+	warnings_absorb(NULL, writer_update_notes(&recorder->writer, &recorder->header));
 	orphan_watch_deinit(&recorder->orphans);
 	jit_keeper_finish(&recorder->keeper);
 }

@@ -40,6 +40,7 @@ struct recorder {
 	struct writer writer;
 	struct seen_binaries binaries;
 	uint64_t first_wanted_time;
+	uint64_t reported_losses;
 	struct jit_keeper keeper;
 	struct held_binaries held;
 	struct orphan_watch orphans;

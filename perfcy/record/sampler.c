@@ -209,6 +209,8 @@ static void add_to_header(const struct event_choice *choice, struct perf_evsel *
 	int thread_count = perf_thread_map__nr(perf_evsel__threads(selector));
 
 	event->name = sampling_attr_name(choice);
+	/* A perf older than 6.0 refuses a file that has it. */
+	event->attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	for (int cpu = 0; cpu < cpu_count; cpu++) {
 		for (int thread = 0; thread < thread_count; thread++) {
 			struct perf_counts_values counts = { 0 };
@@ -280,6 +282,34 @@ void sampler_drain(struct sampler *sampler, void (*take)(void *context, const vo
 			perf_mmap__read_done(ring);
 		}
 	}
+}
+
+static uint64_t losses_of(struct perf_evsel *selector)
+{
+	int cpu_count = perf_cpu_map__nr(perf_evsel__cpus(selector));
+	int thread_count = perf_thread_map__nr(perf_evsel__threads(selector));
+	uint64_t lost = 0;
+
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		for (int thread = 0; thread < thread_count; thread++) {
+			struct perf_counts_values counts = { 0 };
+
+			if (perf_evsel__read(selector, cpu, thread, &counts) == 0)
+				lost += counts.lost;
+		}
+	}
+	return lost;
+}
+
+uint64_t sampler_losses(struct sampler *sampler)
+{
+	uint64_t lost = 0;
+
+	VECTOR_FOR_EACH (set, &sampler->sets)
+		for (struct perf_evsel *selector = NULL;
+		     (selector = perf_evlist__next(set->list, selector));)
+			lost += losses_of(selector);
+	return lost;
 }
 
 bool sampler_has_threads(struct sampler *sampler)

@@ -49,6 +49,8 @@ void sampler_wait(struct sampler *sampler, int milliseconds);
 /* Hands over every record that is waiting. */
 void sampler_drain(struct sampler *sampler, void (*take)(void *context, const void *record),
 		   void *context);
+/* How many records found their ring full so far; 0 before Linux 6.0. */
+uint64_t sampler_losses(struct sampler *sampler);
 /* Call it after a drain. False once every sampled thread has ended. */
 bool sampler_has_threads(struct sampler *sampler);
 void sampler_close(struct sampler *sampler);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #define MOST_PRECISE 3
@@ -79,6 +80,14 @@ static bool is_first_on_its_cpus(const struct event_choice *event, const struct 
 	return true;
 }
 
+/* Asking an older one would fail like an event that it lacks, and cost the event its precision. */
+static bool kernel_counts_losses(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strtol(system.release, NULL, 10) >= 6;
+}
+
 void sampling_attr_prepare(struct event_choice *event, const struct sampling *sampling,
 			   const struct target *target)
 {
@@ -90,7 +99,7 @@ void sampling_attr_prepare(struct event_choice *event, const struct sampling *sa
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	if (target->is_whole_system)
 		attr->sample_type |= PERF_SAMPLE_CPU;
-	attr->read_format = PERF_FORMAT_ID;
+	attr->read_format = PERF_FORMAT_ID | (kernel_counts_losses() ? PERF_FORMAT_LOST : 0);
 	attr->sample_id_all = 1;
 	attr->disabled = 1;
 	attr->enable_on_exec = target->waiting_child != 0;

@@ -6,23 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* Shares of samples still hold for part of a run, but a count file lacks whole functions. */
-static const struct profile *unfit_profile(const struct comparison *comparison)
-{
-	FOR_EACH_SIDE (side) {
-		const struct profile *profile = comparison->profiles[side];
-
-		if (profile->is_partial &&
-		    (profile->is_counted || !comparison->options.is_by_share))
-			return profile;
-	}
-	return NULL;
-}
-
 bool gate_fails(const struct comparison *comparison, const struct difference_options *options)
 {
-	return options->limit >= 0 &&
-	       (comparison->growth > options->limit || unfit_profile(comparison));
+	return options->limit >= 0 && (comparison->growth > options->limit || comparison->flaw);
 }
 
 /* Counts get as many decimals as it takes not to show a change as none. */
@@ -82,11 +68,10 @@ char *gate_summary(const struct comparison *comparison, const struct difference_
 
 	if (options->limit < 0)
 		return NULL;
-	if (unfit_profile(comparison))
-		return xasprintf(
-			"Failed: the %s profile is not whole, so its growth cannot be told.",
-			unfit_profile(comparison) == comparison->profiles[SIDE_OLD] ? "old" :
-										      "new");
+	if (comparison->flaw)
+		return xasprintf("Failed: the %s profile %s, so the growth cannot be told.",
+				 comparison->flawed_side == SIDE_OLD ? "old" : "new",
+				 comparison->flaw);
 	if (comparison->growth <= 0)
 		return xasprintf("Passed: no growth%s; the limit is %g%s.",
 				 comparison_has_noise(comparison) ? " beyond noise" : "",

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from count_support import Counts, callgrind, count, stackvm_fibonacci
+from mishaps import build, namespaces
 from support import BUILD, IS_X86, PERFCY, SOURCE, WORKLOADS
 from support import compile_c, need, perfcy, run
 
@@ -199,3 +200,53 @@ def test_nodes_code_is_named_and_its_jitdump_does_not_litter():
     counts = count(need("node"), "--predictable", "hot.js", env={"NODE_EXTRA_CA_CERTS": ""})
     assert "hot" in counts.own.most_common(1)[0][0]
     assert sorted(os.listdir()) == ["callgrind.out", "callgrind.out.jit", "hot.js"]
+
+
+def test_counts_of_a_run_that_a_signal_ended_fail_a_gate_and_are_doubted_beside_a_recording():
+    count("sh", "-c", "true")
+    os.rename("callgrind.out", "whole.out")
+    count("sh", "-c", "kill -SEGV $$", status=139)
+    assert "a signal ended" in perfcy("diff", "--fail-above", 50, "whole.out", "callgrind.out", status=1).stdout
+    program = build("ran")
+    perfcy("record", program)
+    count("sh", "-c", f"{program}; kill $$", status=143)
+    assert "a signal ended the run in callgrind.out" in perfcy("report", "--counts", "callgrind.out").stderr
+
+
+def test_a_library_that_is_written_over_and_loaded_again_has_each_builds_names():
+    for name in "one", "two":
+        Path(f"{name}.c").write_text(f"void {name}(void) {{ for (volatile int i = 0; i < 100000; i++) continue; }}")
+        compile_c(Path(f"{name}.c").resolve(), f"{name}.so", "-shared", "-fPIC")
+    Path("host.c").write_text("""#include <dlfcn.h>
+        #include <stdlib.h>
+        static void call(const char *name) {
+            void *library = dlopen("./plugin.so", RTLD_NOW);
+            ((void (*)(void))dlsym(library, name))();
+            dlclose(library);
+        }
+        int main(void) { call("one"); if (system("cp two.so plugin.so")) return 1; call("two"); }""")
+    shutil.copy("one.so", "plugin.so")
+    own = count(compile_c(Path("host.c").resolve(), "host")).own
+    assert own["one"] == own["two"] > 100000
+
+
+def test_a_jit_does_not_get_the_names_of_a_later_one_with_its_pid_in_another_namespace():
+    stackvm, program = stackvm_fibonacci(20)
+    Path("other.svm").write_text(Path(program).read_text().replace("fib", "fob").replace("push 20,", "push 15,"))
+    alone = count(stackvm, "other.svm").own["fob"]
+    inside = " ".join(map(str, namespaces("--pid")))
+    counts = count("sh", "-c", f"{inside} {stackvm} {program}; {inside} {stackvm} other.svm")
+    assert counts.own["fob"] == alone and "several JITs ran as process 1" in counts.result.stderr
+
+
+def test_counts_are_kept_when_the_command_removes_their_folder():
+    need("valgrind")
+    os.mkdir("out")
+    assert "is made again" in perfcy("count", "-o", "out/counts", "rm", "-r", "out").stderr
+    assert Counts("out/counts").totals[0] > 0
+
+
+def test_a_jitdump_that_the_command_removes_is_named_as_the_cause():
+    command = " ".join(map(str, stackvm_fibonacci(15)))
+    said = count("sh", "-c", f"{command}; rm -r callgrind.out.jit").result.stderr
+    assert "was moved or removed during the run" in said

@@ -114,6 +114,13 @@ def test_jit_source_that_is_edited_afterwards_is_shown_as_it_was(steps, perf):
     assert "the old text" in perf_annotate(perf, "perf.data", "--stdio", "hot")
 
 
+def test_jit_source_is_not_taken_for_edited_in_a_copy_of_its_recording(steps):
+    Path("script.js").write_text("the text\n")
+    record(steps, "dump=.", f"source={Path.cwd()}/script.js", "load=hot", "run=100")
+    run("sh", "-c", "sleep 0.1; mkdir copy; cp -r perf.data perf.data.jit copy; rm script.js")
+    assert hottest_line("copy/perf.data") == "the text"
+
+
 def test_jit_source_that_is_edited_while_it_runs_is_flagged(steps, perf):
     script = Path("script.js").resolve()
     script.write_text("the old text\n")

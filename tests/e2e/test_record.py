@@ -234,6 +234,25 @@ def test_lost_samples_are_counted_and_shown(program):
     assert lost > 0 and f"{lost} samples were lost" in said
 
 
+@pytest.mark.skipif(int(os.uname().release.split(".")[0]) < 6, reason="the kernel keeps no count of losses")
+def test_samples_that_are_lost_up_to_the_end_are_counted_too_and_fail_a_gate(steps, perf):
+    script = f"kill -STOP $PPID; {steps} load=hot run=1000; (sleep 0.2; kill -CONT $PPID) >&- 2>&- & exit"
+    perfcy("record", "-e", "cpu-clock", "-m", 1, "sh", "-c", f"sleep 0.1; {script}")
+    report = perfcy_json("report")
+    assert report["lost"] > 300 and 700 < report["lost"] + report["samples"] < 1400
+    assert "LOST" in run(perf, "report", "--stats").stdout
+    result = perfcy("diff", "--fail-above", 10, "perf.data", "perf.data", status=1)
+    assert "has lost too many samples" in result.stdout
+
+
+def test_a_run_that_a_signal_ended_passes_a_gate_only_beside_another(steps):
+    perfcy("record", "-o", "whole", steps, "load=hot", "run=300")
+    perfcy("record", "-o", "ended", "sh", "-c", f"{steps} load=hot run=100; kill $$", status=143)
+    result = perfcy("diff", "--fail-above", 10, "whole", "ended", status=1)
+    assert "Failed: the new profile is of a run that a signal ended" in result.stdout
+    assert "signal" not in perfcy("diff", "--fail-above", 10, "ended", "ended").stderr
+
+
 @pytest.fixture
 def as_a_user(program):
     """Runs perfcy without privileges, in a folder that holds it and the workload."""
