@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <signal.h>
 #include <sys/types.h>
 
 struct child {
@@ -27,3 +28,9 @@ MUST_CHECK struct error *child_release(struct child *child);
 bool child_wait(struct child *child, bool block);
 /* Ends a child that is still there, and waits for it. */
 void child_deinit(struct child *child);
+
+/* The signal that an exit status stands for, ours or one that a shell passed on; or 0. */
+static inline int signal_behind(int exit_status)
+{
+	return exit_status > 128 && exit_status < 128 + NSIG ? exit_status - 128 : 0;
+}

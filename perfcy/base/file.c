@@ -57,7 +57,11 @@ static struct error *load(struct input_file *file, int descriptor, const char *p
 	if (descriptor < 0 || fstat(descriptor, &file->status) < 0)
 		return error_errno(errno, "cannot open %s", path);
 	if (S_ISDIR(file->status.st_mode))
-		return error_new("%s is a folder, not a file", path);
+		return error_new(
+			"%s is a folder, not a file%s", path,
+			faccessat(descriptor, "data.0", F_OK, 0) == 0 ?
+				"; 'perf inject -i FOLDER -o FILE' joins what 'perf record --threads' wrote" :
+				"");
 	bool is_regular = S_ISREG(file->status.st_mode);
 
 	if ((S_ISCHR(file->status.st_mode) && file->status.st_rdev != NULL_DEVICE) ||

@@ -31,6 +31,7 @@ char *read_small_file(const char *path);
 struct output_file {
 	FILE *stream;
 	char *path;
+	char *first_place; /* its absolute path when it was opened, if it has a temporary one */
 	char *temporary_path; /* NULL when writing straight to "-", a pipe or a device */
 	int folder; /* with a temporary path: a descriptor of the folder */
 	bool is_nameless;
@@ -42,6 +43,8 @@ bool output_path_is_stream(const char *path);
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path, mode_t mode);
 /* For a file in a folder of our own: private, in folders that are made and guarded on the way. */
 MUST_CHECK struct error *output_file_open_private(struct output_file *file, const char *path);
+/* Its path, or where that led at first if the working folder has since been removed. */
+const char *output_file_place(const struct output_file *file);
 /* Gives the file its name now, whole or not, and leaves the stream open. */
 MUST_CHECK struct error *output_file_publish(struct output_file *file);
 /* Reports any write to the stream that failed, and then leaves the old file as it was. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define TELLING_BYTES 512
+#define UNPACKED_ARCHIVE "an archive without its compression", "'zstd' puts that back"
 
 static const struct kind {
 	const char *mark;
@@ -24,7 +25,8 @@ static const struct kind {
 	{ "\3757zXZ", "compressed with xz", "unpack it first" },
 	{ "BZh", "compressed with bzip2", "unpack it first" },
 	{ "PK\3\4", "a zip archive", "unpack it first" },
-	{ "perfcy-archive", "an archive without its compression", "'zstd' puts that back" },
+	{ "PaxHeader/perfcy-archive", UNPACKED_ARCHIVE },
+	{ "perfcy-archive", UNPACKED_ARCHIVE },
 	{ "!<arch>\n", "a static library", "'ar x' takes its objects out" },
 	{ "\xff\xfe", "text in UTF-16", "save it as UTF-8" },
 	{ "\xfe\xff", "text in UTF-16", "save it as UTF-8" },

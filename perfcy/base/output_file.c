@@ -103,8 +103,18 @@ struct error *output_file_open(struct output_file *file, const char *path, mode_
 		return begin(file, fcntl(standard, F_DUPFD_CLOEXEC, 0));
 	if (output_path_is_stream(path))
 		return begin(file, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
+	file->first_place = path_absolute(path);
 	return begin(file,
 		     create_temporary(file, open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC), mode));
+}
+
+const char *output_file_place(const struct output_file *file)
+{
+	struct stat status;
+
+	return !file->first_place || (stat(".", &status) == 0 && status.st_nlink) ?
+		       file->path :
+		       file->first_place;
 }
 
 struct error *output_file_open_private(struct output_file *file, const char *path)
@@ -183,6 +193,7 @@ void output_file_deinit(struct output_file *file)
 		close(file->folder);
 	free(file->temporary_path);
 	free(file->path);
+	free(file->first_place);
 	*file = (struct output_file){ 0 };
 }
 

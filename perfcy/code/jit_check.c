@@ -185,6 +185,9 @@ static struct error *describe_map(struct survey *survey, const struct input_file
 
 	if (error)
 		return refuse_kind(path, input->data, input->size, "a jitdump or perf map");
+	/* Lines of costs can pass for a map's. */
+	if (input->size)
+		TRY(refuse_known_kind(path, input->data, input->size, "a jitdump or perf map"));
 	VECTOR_FOR_EACH (function, &map.functions)
 		add_function(survey, function, NULL, 0);
 	for (size_t i = 0; i < map.functions.count; i++)

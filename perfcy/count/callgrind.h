@@ -55,6 +55,7 @@ struct callgrind_file {
 	enum architecture architecture;
 	const char *jit_folder; /* its name, for code/jit_folder.h */
 	uint64_t fatal_signal; /* that ended the command, or 0 */
+	bool is_ending_known;
 	VECTOR(const char *) events;
 	VECTOR(struct callgrind_object) objects;
 	VECTOR(struct callgrind_function) functions;

@@ -37,6 +37,7 @@ struct reader {
 	const char *callee_file;
 	bool has_callee_file;
 	struct callgrind_entry call; /* whose cost is on the next line */
+	uint64_t sums[CALLGRIND_MOST_EVENTS]; /* of own costs, without their signs */
 	bool awaits_cost;
 	uint32_t last_object, last_function; /* that a note would be about */
 
@@ -162,6 +163,11 @@ static struct error *read_costs(struct reader *reader, struct span words)
 			return error_new("there are more costs than events");
 		if (!parse_relative(word, 0, &value))
 			return error_new("'%.*s' is not a cost", SPAN_ARGUMENTS(word));
+		uint64_t size = word.text[0] == '-' ? 0 - value : value;
+		uint64_t *sum = &reader->sums[reader->columns.items[column]];
+
+		if (!reader->awaits_cost && (size > INT64_MAX || (*sum += size) > INT64_MAX))
+			return error_new("its costs add up to more than 2^63");
 		values[reader->columns.items[column]] = (int64_t)value;
 	}
 	/* The line after a jump has a position alone. */
@@ -336,7 +342,7 @@ static struct error *read_note(struct reader *reader, struct span words)
 	} else if (span_equals(key, "table")) {
 		file->table = keep(reader, value);
 	} else if (span_equals(key, "signal")) {
-		parse_number(value, &file->fatal_signal);
+		file->is_ending_known = parse_number(value, &file->fatal_signal);
 	} else if (span_equals(key, "jit-folder")) {
 		file->jit_folder = keep(reader, value);
 	} else if (span_equals(key, "build-id")) {

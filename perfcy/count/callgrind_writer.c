@@ -139,7 +139,7 @@ static void put_header(struct writer *writer)
 	fprintf(stream, CALLGRIND_NOTE "version %d\n", CALLGRIND_NOTES_VERSION);
 	fprintf(stream, CALLGRIND_NOTE "architecture %s\n", architecture_name(file->architecture));
 	fprintf(stream, CALLGRIND_NOTE "table %s\n", one_line(writer, file->table));
-	if (file->fatal_signal)
+	if (file->is_ending_known)
 		fprintf(stream, CALLGRIND_NOTE "signal %" PRIu64 "\n", file->fatal_signal);
 	if (file->jit_folder)
 		fprintf(stream, CALLGRIND_NOTE "jit-folder %s\n",

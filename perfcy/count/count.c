@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "count/count.h"
 
+#include "base/child.h"
 #include "base/text.h"
 #include "count/callgrind_reader.h"
 #include "count/callgrind_writer.h"
@@ -88,7 +89,7 @@ static struct error *keep_writable(struct output_file *file, struct warnings *wa
 
 	if (!file->temporary_path || fstat(file->folder, &status) < 0 || status.st_nlink)
 		return NULL;
-	AUTO_FREE char *path = xstrdup(file->path);
+	AUTO_FREE char *path = xstrdup(output_file_place(file));
 
 	output_file_deinit(file);
 	warnings_add(warnings, "the folder of %s was removed during the run, and is made again",
@@ -172,7 +173,8 @@ struct error *count_program(struct valgrind_run *run, struct cost_table *table,
 	run->starts_not_collecting |= *chosen != NULL;
 	TRY(valgrind_run(run, &sites, warnings));
 	name_sites(&sites, output->jit_folder.path, start, &file, warnings);
-	file.fatal_signal = run->fatal_signal;
+	file.fatal_signal = signal_behind(run->exit_status);
+	file.is_ending_known = true;
 	file.command = command_line(&file, run->command);
 	*result = (struct count_result){ { callgrind_total(&file, 0), callgrind_total(&file, 1) },
 					 count_processes(&sites) };

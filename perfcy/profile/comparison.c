@@ -7,6 +7,8 @@
 #include "profile/line_matching.h"
 #include "profile/verdicts.h"
 
+#include <signal.h>
+
 #define FEWEST_SAMPLES_FOR_EACH_LOST 20
 
 /* Smaller functions are not worth decoding to see how they take a busy sibling. */
@@ -249,6 +251,16 @@ static struct error *check_events(struct comparison *comparison)
 	return NULL;
 }
 
+/* A server is stopped by a signal every time, but nothing crashes on purpose. */
+static bool has_ended_otherwise(const struct profile *profile, const struct profile *other)
+{
+	uint64_t signal = profile->fatal_signal;
+
+	if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGKILL)
+		return other->is_ending_known && !other->fatal_signal;
+	return signal && signal != other->fatal_signal;
+}
+
 /* Shares of samples still hold for part of a run, but a count file lacks whole functions. */
 static const char *flaw_of(const struct comparison *comparison, enum side side)
 {
@@ -262,7 +274,7 @@ static const char *flaw_of(const struct comparison *comparison, enum side side)
 		return "is not whole";
 	if (profile->lost > profile->samples / FEWEST_SAMPLES_FOR_EACH_LOST)
 		return "has lost too many samples";
-	if (profile->fatal_signal && !comparison->profiles[!side]->fatal_signal)
+	if (has_ended_otherwise(profile, comparison->profiles[!side]))
 		return "is of a run that a signal ended";
 	return NULL;
 }

@@ -209,6 +209,7 @@ struct error *profile_from_callgrind(struct profile *profile, const struct input
 		jit_folder_init(&profile->folder, profile->path, file.jit_folder);
 	profile->architecture = file.architecture;
 	profile->fatal_signal = file.fatal_signal;
+	profile->is_ending_known = file.is_ending_known;
 	profile->is_partial = file.is_cut_short;
 	profile->is_counted = profile->was_recorded_with_stacks = true;
 	importer.functions = xcalloc(file.functions.count + 1, sizeof(*importer.functions));

@@ -28,8 +28,10 @@ static struct event describe_event(const struct perf_event_attr *attr, const cha
 {
 	bool is_software = attr->type == PERF_TYPE_SOFTWARE;
 	bool is_time = attr_counts_time(attr);
-	bool is_exact = attr->precise_ip || attr->type == PERF_TYPE_TRACEPOINT ||
-			attr->type == PERF_TYPE_BREAKPOINT || (is_software && !is_time);
+	/* perf asks a timer to be precise too, which the kernel accepts and cannot make it. */
+	bool is_exact = is_software ? !is_time :
+				      attr->precise_ip || attr->type == PERF_TYPE_TRACEPOINT ||
+					      attr->type == PERF_TYPE_BREAKPOINT;
 
 	return (struct event){
 		name,
@@ -48,8 +50,8 @@ static void describe(struct profile *profile, const struct header *header)
 	profile->cpu_id = cpu_id ? profile_text(profile, cpu_id) : NULL;
 	if (!span_to_u64(span_of(notes_get(&header->notes, NOTE_HERTZ) ?: ""), 10, &profile->hertz))
 		profile->hertz = 0;
-	span_to_u64(span_of(notes_get(&header->notes, NOTE_SIGNAL) ?: ""), 10,
-		    &profile->fatal_signal);
+	profile->is_ending_known = span_to_u64(
+		span_of(notes_get(&header->notes, NOTE_SIGNAL) ?: ""), 10, &profile->fatal_signal);
 	VECTOR_FOR_EACH (event, &header->events) {
 		AUTO_FREE char *name = event_name_in_recording(&event->attr, cpu_id, event->name);
 

@@ -28,6 +28,7 @@ struct guesser {
 	struct profile *profile;
 	uint32_t root;
 	uint64_t grain;
+	size_t most_depth;
 	size_t most_nodes;
 	int64_t steps_left;
 	VECTOR(struct caller) callers;
@@ -88,6 +89,9 @@ static void put_down(struct guesser *guesser, size_t depth, uint64_t weight)
 	guesser->profile->nodes.items[node].weight += weight;
 	if (guesser->profile->nodes.count > guesser->most_nodes || guesser->steps_left < 0)
 		guesser->grain = UINT64_MAX;
+	/* Even one stack for each function may be too many. */
+	if (guesser->profile->nodes.count > guesser->most_nodes + guesser->most_nodes / 4)
+		guesser->most_depth = 2;
 }
 
 /* A caller that would close a cycle gives way to the heaviest that would not. */
@@ -113,7 +117,7 @@ static void climb(struct guesser *guesser, size_t depth, uint32_t location, uint
 	uint64_t given = 0;
 
 	guesser->stack[depth++] = location;
-	if (!function->count || depth == MOST_DEPTH)
+	if (!function->count || depth >= guesser->most_depth)
 		return put_down(guesser, depth, weight);
 	function->is_on_stack = true;
 	/* Steps of the golden ratio spread the rounding evenly over the callers. */
@@ -142,7 +146,8 @@ static void guess_for_event(struct profile *profile, uint32_t event,
 			    const struct load_options *options)
 {
 	enum stack_detail own = options->wants_own_addresses ? STACKS_BY_ADDRESS : options->stacks;
-	struct guesser guesser = { profile, profile->roots.items[event], .grain = 1 };
+	struct guesser guesser = { profile, profile->roots.items[event], .grain = 1,
+				   .most_depth = MOST_DEPTH };
 	CLEANUP(pair_table_deinit) struct pair_table seen = { 0 };
 	AUTO_VECTOR(struct node) lifted = { 0 };
 
@@ -169,8 +174,9 @@ static void guess_for_event(struct profile *profile, uint32_t event,
 	if (guesser.grain == UINT64_MAX)
 		warnings_add(
 			&profile->warnings,
-			"the calls in %s allow too many different stacks, so some functions are shown under only one of their callers",
-			profile->path);
+			"the calls in %s allow too many different stacks, so some functions are shown under only one of their callers%s",
+			profile->path,
+			guesser.most_depth < MOST_DEPTH ? ", and without its own" : "");
 	free(guesser.functions);
 	VECTOR_DEINIT(&guesser.callers);
 }

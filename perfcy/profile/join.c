@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define CODE_DIFFERED "its code differed between the two runs"
+
 /* A loop within this many times its estimate is at its bound: the model is no better than that. */
 #define TOLERANCE 1.3
 
@@ -140,6 +142,21 @@ static struct error *find_executions(struct join *join)
 	return NULL;
 }
 
+static bool is_rebuilt(const struct object *object, const struct profile *counts)
+{
+	bool has_other = false;
+
+	VECTOR_FOR_EACH (counted, &counts->objects) {
+		if (!object->build_id.size || !(*counted)->build_id.size ||
+		    strcmp((*counted)->name, object->name) != 0)
+			continue;
+		if (build_id_equals(&(*counted)->build_id, &object->build_id))
+			return false;
+		has_other = true;
+	}
+	return has_other;
+}
+
 struct error *profile_join_counts(struct profile *profile, struct profile *counts, uint64_t hertz)
 {
 	struct join *join = profile->join = xcalloc(1, sizeof(*join));
@@ -154,6 +171,11 @@ struct error *profile_join_counts(struct profile *profile, struct profile *count
 			&profile->warnings,
 			"a signal ended the run in %s, so the two runs may not have done the same work, and measured cycles may be far out",
 			(counts->fatal_signal ? counts : profile)->path);
+	VECTOR_FOR_EACH (object, &profile->objects)
+		if (is_rebuilt(*object, counts))
+			warnings_add(&profile->warnings,
+				     "%s is of another build of %s; count it again", counts->path,
+				     (*object)->name);
 	if (profile->lost)
 		warnings_add(&profile->warnings, "samples were lost, so measured cycles read low");
 	join->function_count = profile->functions.count;
@@ -227,7 +249,9 @@ static const char *add_executions(struct profile *profile, struct function *func
 				  struct joined_function *joined)
 {
 	struct join *join = profile->join;
-	const char *problem = "it did not run when counted";
+	const char *problem = is_rebuilt(function->object, join->counts) ?
+				      CODE_DIFFERED :
+				      "it did not run when counted";
 	double share = share_among_copies(profile, function);
 	bool has_counts = false;
 
@@ -236,7 +260,7 @@ static const char *add_executions(struct profile *profile, struct function *func
 		struct function *counted = join->counts->functions.items[at];
 
 		if (!is_same_code(joined->listing, profile_listing(join->counts, counted))) {
-			problem = "its code differed between the two runs";
+			problem = CODE_DIFFERED;
 			continue;
 		}
 		AUTO_FREE uint64_t *executions =

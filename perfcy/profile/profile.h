@@ -154,6 +154,7 @@ struct profile {
 	double speed_error; /* its standard error, as a share of it */
 	bool is_partial; /* its file is unfinished, cut short or damaged */
 	uint64_t fatal_signal; /* that ended the profiled command, or 0 */
+	bool is_ending_known; /* so that 0 means none */
 	bool is_counted; /* its weights are exact counts, and it has no samples */
 	const char *counted_table; /* what costed those counts, with its origin; or NULL */
 	bool was_recorded_with_stacks;

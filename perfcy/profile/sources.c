@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 
-/* Processes in different containers may give one name to different files. */
 /* A copy that we make has its original's time. 'cp -r' gives it that of its own making. */
 static bool has_lost_its_time(const struct profile *profile, const char *path)
 {
@@ -17,6 +16,7 @@ static bool has_lost_its_time(const struct profile *profile, const char *path)
 		status.stx_mtime.tv_nsec >= status.stx_btime.tv_nsec);
 }
 
+/* Processes in different containers may give one name to different files. */
 static struct source_file *file_at(struct profile *profile, const char *name, char *path)
 {
 	uint32_t index = pair_table_intern(

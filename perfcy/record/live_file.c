@@ -61,7 +61,7 @@ struct error *live_file_find(const struct output_file *file, int claim, struct w
 		return NULL;
 	}
 	free(*path);
-	*path = unused_path(file->path);
+	*path = unused_path(output_file_place(file));
 	TRY(error_wrap(copy_to_private_file(fileno(file->stream), *path),
 		       "%s was removed or replaced during the run", file->path));
 	warnings_add(warnings,
@@ -74,7 +74,9 @@ bool is_being_recorded(const char *path)
 {
 	CLEANUP(close_descriptor_at) int file = guarded_open_file(path);
 
-	return file >= 0 && flock(file, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	/* Ours is shared, unlike that of a script that takes turns with flock(1). */
+	return file >= 0 && flock(file, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK &&
+	       flock(file, LOCK_SH | LOCK_NB) == 0;
 }
 
 /* A lease is refused while anyone writes. SIGURG, which is ignored, stands in for a fatal SIGIO. */

@@ -125,7 +125,7 @@ static bool follow_changes(struct recorder *recorder)
 
 static void note_signal(struct recorder *recorder)
 {
-	AUTO_FREE char *text = xasprintf("%02d", recorder->child.fatal_signal);
+	AUTO_FREE char *text = xasprintf("%02d", signal_behind(recorder->child.exit_status));
 
 	if (recorder->launched_pid)
 		notes_set(&recorder->header.notes, NOTE_SIGNAL, text);

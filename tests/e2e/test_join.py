@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from count_support import need_countable_stackvm
+from mishaps import build
 from profiles import record_example, rows
 from support import PROGRAMS, STACKVM, WORKLOADS, compile_c, need, perfcy, perfcy_json, run, stock_perf
 
@@ -97,3 +98,10 @@ def test_a_recording_without_a_clock_rate_needs_one_given(runs):
 def test_what_cannot_be_joined_is_refused(runs):
     assert "all threads together" in perfcy("report", *runs, "--sort", "tid", status=2).stderr
     assert "no counts of instructions" in perfcy("report", *runs[:3], runs[1], status=1).stderr
+
+
+def test_counts_of_another_build_are_said_to_be():
+    need("valgrind")
+    perfcy("count", build("before"))
+    perfcy("record", build("after"))
+    assert "callgrind.out is of another build of app" in perfcy("report", "--counts", "callgrind.out").stderr

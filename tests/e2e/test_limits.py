@@ -208,3 +208,25 @@ def test_loops_are_modelled_200_deep(capped, depth, is_tangled):
 
 def test_a_very_long_misspelt_name_is_refused_quickly(capped):
     assert "xxx" in capped("stat", "-e", "x" * 100000, "true", status=2).stderr
+
+
+@pytest.mark.parametrize("costs", [[2**64 - 1], [2**62, 2**62], [-2**62, -2**62]])
+def test_costs_that_cannot_be_added_up_are_refused(costs):
+    Path("huge").write_text("events: Ir\n" + "".join(f"fn=f{n}\n1 {cost}\n" for n, cost in enumerate(costs)))
+    assert "add up to more than 2^63" in perfcy("report", "-i", "huge", status=1).stderr
+
+
+def test_a_very_long_chain_of_calls_keeps_its_total_within_the_cap(capped):
+    count = 60000
+    Path("deep").write_text("events: Ir\n" + "".join(
+        f"fn=f{n}\n1 1\ncfn=f{n + 1}\ncalls=1 1\n1 {count - n}\n" for n in range(count)))
+    result = capped("report", "-i", "deep", "--callers", "--json", "--percent-limit", 99.99)
+    assert json.loads(result.stdout)["events"][0]["unfiltered_total"] == count
+
+
+def test_look_alikes_are_told_from_what_they_are_given_as():
+    Path("costs").write_text("# callgrind format\nevents: Ir Cy\nfn=a\n10 20 30\n")
+    assert "is a Callgrind file" in perfcy("jitdump", "costs", status=1).stderr
+    perfcy("archive", "-i", "costs", "-o", "all.tar.zst")
+    subprocess.run(["zstd", "-qd", "all.tar.zst"], check=True)
+    assert "without its compression" in perfcy("report", "-i", "all.tar", status=1).stderr

@@ -14,7 +14,7 @@ from count_support import callgrind, count
 from mishaps import (build, hottest_line, is_running, kept, namespaces, perf_record, record, report, start,
                      wait_until, warnings)
 from profiles import near, perf_shares, record_example, shares
-from support import PERFCY, PROGRAMS, STACKVM, perfcy, run, stock_perf
+from support import PERFCY, PROGRAMS, STACKVM, need, perfcy, run, stock_perf
 
 
 def kill_recorder(*command):
@@ -343,3 +343,17 @@ def test_an_output_that_does_not_fit_names_the_cause(command):
     record_example("divide.svm")
     assert "File too large" in perfcy(*command.split(), "-o", "out", status=1, **limit_files_to(1500)).stderr
     assert not os.path.exists("out")
+
+
+@pytest.mark.parametrize("command, output", [("record", "perf.data"), ("count", "callgrind.out")])
+def test_a_profile_is_kept_when_the_command_removes_the_working_folder(command, output):
+    need("valgrind")
+    program = Path(build("ran")).resolve()
+    os.mkdir("work")
+    perfcy(command, "sh", "-c", f"{program}; rm -r ../work", cwd="work")
+    assert shares("symbol", input=f"work/{output}")["ran"] > 50
+
+
+def test_a_scripts_own_lock_is_not_taken_for_a_recorders():
+    record("true")
+    run(need("flock"), "perf.data", PERFCY, "inject")

@@ -250,7 +250,13 @@ def test_a_run_that_a_signal_ended_passes_a_gate_only_beside_another(steps):
     perfcy("record", "-o", "ended", "sh", "-c", f"{steps} load=hot run=100; kill $$", status=143)
     result = perfcy("diff", "--fail-above", 10, "whole", "ended", status=1)
     assert "Failed: the new profile is of a run that a signal ended" in result.stdout
-    assert "signal" not in perfcy("diff", "--fail-above", 10, "ended", "ended").stderr
+    perfcy("record", "-o", "crashed", "sh", "-c", f"{steps} load=hot run=50; sh -c 'kill -SEGV $$'; exit $?",
+           status=139)
+    assert "a signal ended" in perfcy("diff", "--fail-above", 10, "ended", "crashed", status=1).stdout
+    run(stock_perf("6.12"), "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-o", "perfs", steps, "load=hot",
+        "run=300")
+    for old in "ended", "perfs":
+        assert "signal" not in perfcy("diff", "--fail-above", 10, old, "ended").stderr
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mishaps import build
 from perf_data import CALLCHAIN, PID, READ, with_functions
 from profiles import build_shares, near, perf_samples, record_example, rows, shares
 from support import (PERFCY, WORKLOADS, compile_c, corpus, corpus_figure, need, perfcy, perfcy_json, run,
@@ -288,3 +289,9 @@ def test_wrong_calls_say_what_to_do():
     assert "run 'perfcy record' first" in perfcy("report", status=1).stderr
     assert "did you mean 'srcline'?" in perfcy("report", "--sort", "scrline", status=2).stderr
     assert "name a file with -i" in perfcy("report", "my.data", status=2).stderr
+
+
+def test_a_timer_that_perf_calls_precise_is_still_corrected_for_skid():
+    run(stock_perf("6.12"), "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:uppp", "-o", "perf.data",
+        build("ran"))
+    assert perfcy_json("report", "--sort", "srcline")["events"][0]["skid_corrected"]
