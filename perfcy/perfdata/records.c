@@ -37,16 +37,28 @@ static const struct recorded_event *event_with_id_at(const struct header *header
 	return id ? header_event_for_id(header, id) : header->events.items;
 }
 
+/* In a sample; 0 if it has none. */
+static size_t id_offset(const struct recorded_event *event)
+{
+	uint64_t type = event->attr.sample_type;
+	uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		return WORD;
+	return type & PERF_SAMPLE_ID ? WORD + words(type, before) : 0;
+}
+
 static const struct recorded_event *sample_event(const struct header *header,
 						 const struct record *record)
 {
-	uint64_t type = header->events.items[0].attr.sample_type;
-	uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+	size_t offset = header->events.count == 1 ? 0 : id_offset(header->events.items);
 
-	if (header->events.count == 1 || !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+	if (!offset)
 		return header->events.items;
-	return event_with_id_at(header, record,
-				WORD + (type & PERF_SAMPLE_IDENTIFIER ? 0 : words(type, before)));
+	const struct recorded_event *event = event_with_id_at(header, record, offset);
+
+	/* By that event's own layout, what was read would be no id. */
+	return event && id_offset(event) == offset ? event : NULL;
 }
 
 static size_t counter_stride(uint64_t format)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/rotation.h"
 
+#include "base/text.h"
 #include "code/jit_folder.h"
 #include "perfdata/recording.h"
 #include "record/live_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 /* To be freed; NULL if the file is no recording of ours. */
@@ -18,13 +20,32 @@ static char *folder_name_of(const char *path)
 	return name ? xstrdup(name) : NULL;
 }
 
+/* A folder may have thousands of files, and this is several times as quick as a guarded look. */
+static bool may_be_recording(const char *path)
+{
+	uint8_t start[sizeof(PERF_DATA_MAGIC)];
+	struct stat status;
+
+	/* perf inject leaves one of these for each JIT function. */
+	if (text_starts_with(path_basename(path), "jitted-") && text_ends_with(path, ".so"))
+		return false;
+	if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return true;
+	CLEANUP(close_descriptor_at)
+	int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return read(file, start, sizeof(start)) == sizeof(start) &&
+	       looks_like_recording(&(struct input_file){ start, sizeof(start) });
+}
+
 static bool is_still_used(const char *beside, const char *name)
 {
 	CLEANUP(path_list_deinit) struct path_list neighbours = { 0 };
 
 	path_list_read(&neighbours, beside, "");
 	VECTOR_FOR_EACH (neighbour, &neighbours.paths) {
-		AUTO_FREE char *theirs = folder_name_of(*neighbour);
+		AUTO_FREE char *theirs =
+			may_be_recording(*neighbour) ? folder_name_of(*neighbour) : NULL;
 
 		if (theirs && strcmp(theirs, name) == 0)
 			return true;

@@ -230,3 +230,14 @@ def test_look_alikes_are_told_from_what_they_are_given_as():
     perfcy("archive", "-i", "costs", "-o", "all.tar.zst")
     subprocess.run(["zstd", "-qd", "all.tar.zst"], check=True)
     assert "without its compression" in perfcy("report", "-i", "all.tar", status=1).stderr
+
+
+def test_a_sample_of_an_event_whose_layout_has_no_id_there_counts_as_damaged():
+    data = with_functions("f", events=[(1, 0), (1, 1)])
+    for event in 0, 1:
+        data.sample(PID, 0x1001, 2, event=event)
+    data.write()
+    good, bad = data.attr(1, 1), PerfData().attr(1, 1).replace(struct.pack("<Q", data.fields), struct.pack("<Q", 3))
+    Path("perf.data").write_bytes(Path("perf.data").read_bytes().replace(good, bad))
+    result = perfcy("report", "--json")
+    assert json.loads(result.stdout)["samples"] == 1 and "1 sample is damaged" in result.stderr

@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define EXIT_SKIPPED 77
+/* Not the usual 77, which is what libFuzzer gives for a crash. */
+#define EXIT_SKIPPED 78
 /* Larger files are this machine's own binaries, which are not worth copying for each input. */
 #define LARGEST_COPY (1 << 20)
 
