@@ -42,10 +42,11 @@ static bool is_worth_caching(const char *path, const struct binary_part *file)
 static bool is_cache_ours(const char *folder)
 {
 	AUTO_FREE char *parent = path_dirname(folder);
+	const char *nearest = access(folder, F_OK) == 0 ? folder : parent;
 	struct stat status;
 
-	return folder[0] == '/' && (stat(folder, &status) == 0 || stat(parent, &status) == 0) &&
-	       status.st_uid == geteuid() && access(parent, W_OK) == 0;
+	return folder[0] == '/' && stat(nearest, &status) == 0 && status.st_uid == geteuid() &&
+	       access(nearest, W_OK) == 0;
 }
 
 bool perf_cache_lacks(const struct build_id *id, const char *kind)
@@ -81,8 +82,17 @@ struct error *perf_cache_add(const struct binary *binary)
 	struct binary_part file = binary_own_file(binary);
 	const char *path = binary_path(binary);
 
-	if (!is_worth_caching(path, &file) || !perf_cache_lacks(&file.build_id, "elf"))
+	if (!is_worth_caching(path, &file))
 		return NULL;
+	AUTO_FREE char *folder = cache_folder();
+	AUTO_FREE char *by_id = perf_cache_path(&file.build_id, "elf");
+
+	if (path_is_regular_file(by_id))
+		return NULL;
+	if (!is_cache_ours(folder))
+		return error_new(
+			"%s is not a folder that this user owns and can write to; set PERF_BUILDID_DIR to the full path of one",
+			folder);
 	return add(path, "elf", &file);
 }
 

@@ -207,3 +207,17 @@ def test_everything_that_is_stored_is_private_whatever_the_umask(steps):
     stored = [path for top in set(Path().iterdir()) - before | {Path.home() / ".debug"}
               for path in [top, *top.rglob("*")] if path.exists() and not path.is_symlink()]
     assert len(stored) > 20 and [path for path in stored if stat.S_IMODE(path.stat().st_mode) & 0o77] == []
+
+
+def test_nothing_is_cached_in_their_home_and_a_warning_says_so(yard):
+    said = perfcy("record", build("ran"), env={"PERF_BUILDID_DIR": yard / "theirs/.debug"}).stderr
+    assert "no copy of app is kept" in said and os.listdir("theirs") == []
+
+
+def test_a_user_can_cache_in_a_folder_of_their_own_inside_roots(yard):
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("only root may record here")
+    shutil.copy(PERFCY, "perfcy")
+    run(*AS_NOBODY, "./perfcy", "record", "-o", "theirs/perf.data", build("ran"),
+        env={"PERF_BUILDID_DIR": yard / "theirs"})
+    assert list(Path("theirs").glob(".build-id/*/*/elf"))

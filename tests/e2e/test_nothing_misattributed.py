@@ -62,6 +62,14 @@ def test_without_a_copy_a_changed_binary_is_left_unresolved_with_the_reason(link
                                                                                    "has changed"]))
 
 
+@pytest.mark.parametrize("folder", ["relative", "/no/such/folder"])
+def test_a_cache_that_cannot_be_used_is_not_passed_over_in_silence(folder):
+    build("ran")
+    said = perfcy("record", "./app", env={"PERF_BUILDID_DIR": folder}).stderr
+    assert f"no copy of app is kept in case it is rebuilt: {folder} is not a folder" in said
+    assert "no copy" not in perfcy("record", "-N", "./app", env={"PERF_BUILDID_DIR": folder}).stderr
+
+
 def test_stock_perf_can_add_to_the_cache_that_perfcy_wrote(perf):
     record(build("ran"))
     assert run(perf, "buildid-cache", "--update", "app").stderr == ""
