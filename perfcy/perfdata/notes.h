@@ -24,6 +24,8 @@
 #define NOTE_WRITTEN "written"
 /* The signal that ended the recorded command, in two digits; 00 for none. */
 #define NOTE_SIGNAL "signal"
+/* The milliseconds at the start that were left out. */
+#define NOTE_DELAY "delay"
 /* It was written from a recording that was unfinished, cut short or damaged. */
 #define NOTE_PARTIAL "partial"
 

@@ -7,6 +7,7 @@
 #include "profile/line_matching.h"
 #include "profile/verdicts.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 #define FEWEST_SAMPLES_FOR_EACH_LOST 20
@@ -293,6 +294,19 @@ static void look_for_flaws(struct comparison *comparison)
 	}
 }
 
+static void compare_delays(struct comparison *comparison)
+{
+	const struct profile *old = comparison->profiles[SIDE_OLD];
+	const struct profile *new = comparison->profiles[SIDE_NEW];
+
+	if (old->is_delay_known && new->is_delay_known && old->delay != new->delay)
+		warnings_add(&comparison->warnings,
+			     "the old recording leaves out the first %" PRIu64
+			     " ms and the new one the first %" PRIu64
+			     " (-D), so the work in between shows as a change",
+			     old->delay, new->delay);
+}
+
 struct error *comparison_init(struct comparison *comparison,
 			      struct profile *const profiles[SIDE_COUNT],
 			      const struct comparison_options *options)
@@ -307,6 +321,7 @@ struct error *comparison_init(struct comparison *comparison,
 					   .total.name = "Total" };
 	TRY(check_events(comparison));
 	look_for_flaws(comparison);
+	compare_delays(comparison);
 	function_matching_init(&comparison->functions, profiles);
 	select_functions(comparison);
 	verdicts_prepare(comparison);

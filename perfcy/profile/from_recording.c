@@ -41,6 +41,15 @@ static struct event describe_event(const struct perf_event_attr *attr, const cha
 	};
 }
 
+/* Gives 0 if there is none. */
+static bool read_noted_number(const struct header *header, const char *key, uint64_t *number)
+{
+	if (span_to_u64(span_of(notes_get(&header->notes, key) ?: ""), 10, number))
+		return true;
+	*number = 0;
+	return false;
+}
+
 static void describe(struct profile *profile, const struct header *header)
 {
 	const char *machine = header_machine(header);
@@ -48,10 +57,9 @@ static void describe(struct profile *profile, const struct header *header)
 
 	profile->architecture = machine ? architecture_from_name(machine) : architecture_of_host();
 	profile->cpu_id = cpu_id ? profile_text(profile, cpu_id) : NULL;
-	if (!span_to_u64(span_of(notes_get(&header->notes, NOTE_HERTZ) ?: ""), 10, &profile->hertz))
-		profile->hertz = 0;
-	profile->is_ending_known = span_to_u64(
-		span_of(notes_get(&header->notes, NOTE_SIGNAL) ?: ""), 10, &profile->fatal_signal);
+	read_noted_number(header, NOTE_HERTZ, &profile->hertz);
+	profile->is_ending_known = read_noted_number(header, NOTE_SIGNAL, &profile->fatal_signal);
+	profile->is_delay_known = read_noted_number(header, NOTE_DELAY, &profile->delay);
 	VECTOR_FOR_EACH (event, &header->events) {
 		AUTO_FREE char *name = event_name_in_recording(&event->attr, cpu_id, event->name);
 

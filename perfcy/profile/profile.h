@@ -155,6 +155,8 @@ struct profile {
 	bool is_partial; /* its file is unfinished, cut short or damaged */
 	uint64_t fatal_signal; /* that ended the profiled command, or 0 */
 	bool is_ending_known; /* so that 0 means none */
+	uint64_t delay; /* the milliseconds at the start that were left out */
+	bool is_delay_known;
 	bool is_counted; /* its weights are exact counts, and it has no samples */
 	const char *counted_table; /* what costed those counts, with its origin; or NULL */
 	bool was_recorded_with_stacks;

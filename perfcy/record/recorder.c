@@ -131,6 +131,13 @@ static void note_signal(struct recorder *recorder)
 		notes_set(&recorder->header.notes, NOTE_SIGNAL, text);
 }
 
+static void note_delay(struct recorder *recorder)
+{
+	AUTO_FREE char *text = xasprintf("%" PRIu64, recorder->delay / 1000000);
+
+	notes_set(&recorder->header.notes, NOTE_DELAY, text);
+}
+
 struct error *recorder_open(struct recorder *recorder)
 {
 	PHASE("open events");
@@ -150,6 +157,7 @@ struct error *recorder_open(struct recorder *recorder)
 	header_describe_host(&recorder->header, recorder->command_line);
 	speed_probe_reserve_notes(&recorder->header);
 	note_signal(recorder);
+	note_delay(recorder);
 	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
 			 &recorder->header));
 	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */

@@ -58,6 +58,12 @@ void print_profile_heading(const struct terminal *terminal, struct profile *prof
 		print_remark(terminal, "Measured cycles: the hardware's, over the executions in %s",
 			     join_counts_path(profile));
 	print_unresolved(terminal, profile);
+	if (profile->delay)
+		print_remark(terminal, "Left out: the first %s ms (-D)",
+			     with_commas(profile->delay).text);
+	if (profile->fatal_signal)
+		print_remark(terminal, "The command was ended by a signal: %s",
+			     strsignal((int)profile->fatal_signal));
 	if (profile->lost)
 		print_remark(terminal, "Lost: %s samples", with_commas(profile->lost).text);
 	if (profile->cut_stacks)

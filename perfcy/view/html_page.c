@@ -166,6 +166,12 @@ void html_page_put_notes(struct html_page *page, struct profile *profile, const 
 		put_note(page, prefix, "%.2f%% of the samples have no function's name: %s",
 			 percent_of(unresolved.reasons.items[i].samples, all),
 			 unresolved.reasons.items[i].problem);
+	if (profile->delay)
+		put_note(page, prefix, "the first %s ms were left out (-D)",
+			 with_commas(profile->delay).text);
+	if (profile->fatal_signal)
+		put_note(page, prefix, "the command was ended by a signal: %s",
+			 strsignal((int)profile->fatal_signal));
 	if (profile->lost)
 		put_note(page, prefix, "%s samples were lost", with_commas(profile->lost).text);
 	if (profile->cut_stacks)

@@ -309,6 +309,10 @@ void report_print_json(FILE *stream, struct profile *profile, const struct repor
 	json_put_unsigned(&json, "samples", profile->samples);
 	json_put_unsigned(&json, "lost", profile->lost);
 	json_put_unsigned(&json, "cut_stacks", profile->cut_stacks);
+	if (profile->delay)
+		json_put_unsigned(&json, "delay_ms", profile->delay);
+	if (profile->fatal_signal)
+		json_put_unsigned(&json, "signal", profile->fatal_signal);
 	put_unresolved(&json, profile);
 	json_put_text(&json, "table", table ? cost_table_name(table) : NULL);
 	if (profile->join && join_hertz(profile))

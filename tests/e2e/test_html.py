@@ -394,3 +394,12 @@ def test_a_diff_of_counts_shows_both_versions_of_the_code(show):
     added = [row for row in page.cells(".versions .pair") if "mul" in row[5]]
     assert added[0][3] == "100,000" and "mul" not in added[0][2]
     assert any("mul" in text for text in page.texts(".versions .added"))
+
+
+def test_the_notes_say_what_the_recording_lacks(show, steps):
+    perfcy("record", "-D", 20, "sh", "-c", f"{steps} load=hot run=200; kill $$", status=143)
+    export()
+    page = show()
+    page.click("#notes-button")
+    notes = page.find("#notes").text
+    assert "first 20 ms were left out" in notes and "ended by a signal: Terminated" in notes

@@ -134,6 +134,27 @@ def test_a_delay_skips_the_warm_up_and_keeps_the_names():
     assert found["major"] > 80 and "minor" not in found
 
 
+def test_a_delay_is_shown_and_diff_warns_if_only_one_side_has_it(steps, perf):
+    work = steps, "load=hot", "run=300"
+    perfcy("record", "-o", "whole", *work)
+    perfcy("record", "-o", "late", "-D", 100, *work)
+    run(perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-o", "perfs", *work)
+    assert "# Left out: the first 100 ms (-D)" in perfcy("report", "-i", "late").stdout
+    assert perfcy_json("report", "-i", "late")["delay_ms"] == 100
+    assert "delay_ms" not in perfcy_json("report", "-i", "whole")
+    assert "the first 0 ms and the new one the first 100 (-D)" in perfcy("diff", "whole", "late").stderr
+    for old in "late", "perfs":
+        assert "(-D)" not in perfcy("diff", old, "late").stderr
+
+
+def test_a_report_says_that_the_command_crashed(steps):
+    perfcy("record", "-o", "whole", steps, "load=hot", "run=50")
+    perfcy("record", "sh", "-c", f"{steps} load=hot run=50; kill -SEGV $$", status=139)
+    assert "# The command was ended by a signal: Segmentation fault" in perfcy("report").stdout
+    assert perfcy_json("report")["signal"] == signal.SIGSEGV
+    assert "ended by" not in perfcy("report", "-i", "whole").stdout
+
+
 def test_it_attaches_to_every_thread_of_a_running_process(program, perf):
     with start(program, "thread", 100000) as running:
         try:
