@@ -18,7 +18,7 @@ __attribute__((noinline)) void NAME(void) {
   for (volatile long i = 0; i < 1000000; i++) continue; /* the loop of NAME */
 }
 int main(int count, char **words) {
-  while (clock() < CLOCKS_PER_SEC / 8) NAME();
+  for (clock_t end = clock() + CLOCKS_PER_SEC / 8; clock() < end;) NAME();
   return count > 1 ? system(words[1]) : 0;
 }
 """
