@@ -29,19 +29,17 @@
 DEFINE_POINTER_CLEANUP(struct perf_cpu_map, perf_cpu_map__put)
 DEFINE_POINTER_CLEANUP(struct perf_thread_map, perf_thread_map__put)
 
+/*
+ * libperf never frees an event's maps and ids, and gives no way to. A list of suppressions would
+ * have the leak checker read our debug information at every exit, which is slow.
+ */
 #ifdef __SANITIZE_ADDRESS__
-/* libperf never frees an event's maps and ids, and gives no way to. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:perf_cpu_map__\nleak:perf_thread_map__\nleak:perf_evsel__alloc_id\nleak:xyarray__new\n";
-}
-
-const char *__lsan_default_options(void);
-const char *__lsan_default_options(void)
-{
-	return "print_suppressions=0";
-}
+#include <sanitizer/lsan_interface.h>
+#define ALLOW_LEAKS() __lsan_disable()
+#define FORBID_LEAKS() __lsan_enable()
+#else
+#define ALLOW_LEAKS()
+#define FORBID_LEAKS()
 #endif
 
 struct opening {
@@ -84,7 +82,9 @@ static struct error *list_threads(const struct target *target, struct perf_threa
 	VECTOR_FOR_EACH (pid, &target->processes)
 		TRY(running_threads(*pid, &threads));
 	drop_repeats(&threads);
+	ALLOW_LEAKS();
 	*map = checked(perf_thread_map__new_array(threads.pids.count, threads.pids.items));
+	FORBID_LEAKS();
 	return NULL;
 }
 
@@ -127,10 +127,12 @@ static struct error *try_opening(struct opening *opening, uint32_t pages)
 	opening->selectors.count = 0;
 	opening->refused = NULL;
 	TRY(list_threads(opening->target, &threads));
+	ALLOW_LEAKS();
 	open_events(opening, threads);
 	VECTOR_FOR_EACH (set, &opening->sampler->sets)
 		if (!opening->failure && perf_evlist__mmap(set->list, pages) < 0)
 			opening->failure = errno ?: ENOMEM;
+	FORBID_LEAKS();
 	return NULL;
 }
 
