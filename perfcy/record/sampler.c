@@ -101,17 +101,20 @@ static void open_events(struct opening *opening, struct perf_thread_map *threads
 {
 	VECTOR_FOR_EACH (event, &opening->sampling->events.events) {
 		struct perf_evlist *list = list_for(opening->sampler, event->cpus);
+		struct perf_evsel *selector = checked(perf_evsel__new(&event->attr));
+
+		VECTOR_PUSH(&opening->selectors, selector);
+		ALLOW_LEAKS();
 		/* The kernel lets an event be inherited only if it has a ring for each CPU. */
 		CLEANUP(perf_cpu_map__put_at)
 		struct perf_cpu_map *cpus =
 			checked((event->cpus ? perf_cpu_map__new(event->cpus) : NULL) ?:
 					perf_cpu_map__new_online_cpus());
-		struct perf_evsel *selector = checked(perf_evsel__new(&event->attr));
 
 		perf_evlist__add(list, selector);
 		perf_evlist__set_maps(list, cpus, threads);
-		VECTOR_PUSH(&opening->selectors, selector);
 		opening->failure = -perf_evsel__open(selector, cpus, threads);
+		FORBID_LEAKS();
 		if (opening->failure) {
 			opening->refused = event;
 			return;
@@ -127,8 +130,8 @@ static struct error *try_opening(struct opening *opening, uint32_t pages)
 	opening->selectors.count = 0;
 	opening->refused = NULL;
 	TRY(list_threads(opening->target, &threads));
-	ALLOW_LEAKS();
 	open_events(opening, threads);
+	ALLOW_LEAKS();
 	VECTOR_FOR_EACH (set, &opening->sampler->sets)
 		if (!opening->failure && perf_evlist__mmap(set->list, pages) < 0)
 			opening->failure = errno ?: ENOMEM;
