@@ -13,7 +13,6 @@
 #include "record/live_file.h"
 #include "record/rotation.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 /* It takes some 50 ms, which would be most of a short run. */
@@ -108,9 +107,8 @@ static struct error *gather(struct finishing *finishing)
 /* Writing it again would lose the only sign of when a recording of perf's was made. */
 static void note_when_written(struct finishing *finishing)
 {
-	AUTO_FREE char *text = xasprintf("%" PRId64, finishing->processes.wall_end);
-
-	notes_set(&finishing->recording.header.notes, NOTE_WRITTEN, text);
+	notes_set_number(&finishing->recording.header.notes, NOTE_WRITTEN,
+			 finishing->processes.wall_end);
 }
 
 /* So that the recording outlives the next build. */

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
+
 #define MAGIC "PERFCY\0"
 #define VERSION 1
 /* One for each event that a recording may have, and a few more. */
@@ -32,6 +34,13 @@ void notes_set(struct notes *notes, const char *key, const char *value)
 
 	free(*entry);
 	*entry = text;
+}
+
+void notes_set_number(struct notes *notes, const char *key, int64_t value)
+{
+	AUTO_FREE char *text = xasprintf("%" PRId64, value);
+
+	notes_set(notes, key, text);
 }
 
 struct error *notes_read(struct notes *notes, struct cursor cursor)

@@ -38,6 +38,7 @@ struct notes {
 const char *notes_get(const struct notes *notes, const char *key);
 /* Replaces the key's value. A NULL value does nothing. */
 void notes_set(struct notes *notes, const char *key, const char *value);
+void notes_set_number(struct notes *notes, const char *key, int64_t value);
 /* Reads the notes at the cursor, if there are any. */
 MUST_CHECK struct error *notes_read(struct notes *notes, struct cursor cursor);
 void notes_write(const struct notes *notes, struct buffer *buffer);

@@ -44,10 +44,7 @@ static struct event describe_event(const struct perf_event_attr *attr, const cha
 /* Gives 0 if there is none. */
 static bool read_noted_number(const struct header *header, const char *key, uint64_t *number)
 {
-	if (span_to_u64(span_of(notes_get(&header->notes, key) ?: ""), 10, number))
-		return true;
-	*number = 0;
-	return false;
+	return span_to_u64(span_of(notes_get(&header->notes, key) ?: ""), 10, number);
 }
 
 static void describe(struct profile *profile, const struct header *header)

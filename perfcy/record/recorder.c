@@ -12,8 +12,6 @@
 #include "record/speed_probe.h"
 #include "record/stop_signals.h"
 
-#include <inttypes.h>
-
 /* How much a recorder that is killed can lose. */
 #define FLUSH_MILLISECONDS 100
 /* Soon after a process starts or maps something, so that its files are caught while they last. */
@@ -70,9 +68,7 @@ static void note_time_of_day(struct recorder *recorder)
 
 	recorder->keeper = (struct jit_keeper){ &recorder->folder, &recorder->warnings,
 						clock_nanoseconds(CLOCK_REALTIME) - before };
-	AUTO_FREE char *text = xasprintf("%" PRId64, recorder->keeper.wall_offset);
-
-	notes_set(&recorder->header.notes, NOTE_CLOCK, text);
+	notes_set_number(&recorder->header.notes, NOTE_CLOCK, recorder->keeper.wall_offset);
 }
 
 static int64_t wall_time(const struct recorder *recorder, uint64_t time)
@@ -131,13 +127,6 @@ static void note_signal(struct recorder *recorder)
 		notes_set(&recorder->header.notes, NOTE_SIGNAL, text);
 }
 
-static void note_delay(struct recorder *recorder)
-{
-	AUTO_FREE char *text = xasprintf("%" PRIu64, recorder->delay / 1000000);
-
-	notes_set(&recorder->header.notes, NOTE_DELAY, text);
-}
-
 struct error *recorder_open(struct recorder *recorder)
 {
 	PHASE("open events");
@@ -157,7 +146,7 @@ struct error *recorder_open(struct recorder *recorder)
 	header_describe_host(&recorder->header, recorder->command_line);
 	speed_probe_reserve_notes(&recorder->header);
 	note_signal(recorder);
-	note_delay(recorder);
+	notes_set_number(&recorder->header.notes, NOTE_DELAY, (int64_t)recorder->delay / 1000000);
 	TRY(writer_begin(&recorder->writer, fileno(recorder->file.stream), recorder->path,
 			 &recorder->header));
 	/* Enabled first, so that no mapping falls between /proc's list and the kernel's reports. */
